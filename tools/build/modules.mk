@@ -30,7 +30,11 @@ SHARED_HEADERS := $(shell find include -name '*.h')
 
 # BTF would need pahole and the kernel's vmlinux, and no module depends on it.
 KBUILD = $(MAKE) $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc)) -C $(KDIR) \
-	M=$(abspath $(@D)) MADRIGAL=$(CURDIR) CONFIG_DEBUG_INFO_BTF_MODULES= modules
+	M=$(abspath $(@D)) MADRIGAL=$(CURDIR) CONFIG_DEBUG_INFO_BTF_MODULES=
+DIR_CPPFLAGS := $(addprefix -I$(CURDIR),/include /include/uapi /) -include $(CURDIR)/include/compat.h
+STAGE_DIR = mkdir -p $(@D) && find $(@D) -xtype l -delete && cp -rsf $(CURDIR)/$*/. $(@D)
+KBUILD_DIR = $(KBUILD) KCPPFLAGS='$(DIR_CPPFLAGS)' KBUILD_EXTRA_SYMBOLS='$(abspath \
+	$(filter-out $(@D)/%,$(wildcard $(OUT)/obj/$(VFAB)/Module.symvers)))'
 
 .PHONY: modules test-modules check-kernel
 modules: $(MODULES) ## Build only the modules, into build/<release>
@@ -49,7 +53,7 @@ $(OUT)/stock/Makefile: $(OUT)/target
 
 $(OUT)/obj/$(CORE)/.built: $(OUT)/stock/Makefile Kbuild $(wildcard $(CORE)/*) $(SHARED_HEADERS)
 	$(Q)tools/build/stage-core $(OUT)/stock $(@D)
-	+$(Q)$(KBUILD)
+	+$(Q)$(KBUILD) modules
 	$(Q)tools/build/check-exports '$(KDIR)/Module.symvers' $(@D)/Module.symvers
 	@touch $@
 
@@ -59,12 +63,25 @@ $(OUT)/obj/kunit/.built: $(wildcard $(CORE)/*)
 
 .SECONDEXPANSION:
 $(OUT)/obj/%/.built: $(OUT)/target $$(shell find $$*) $(SHARED_HEADERS)
-	$(Q)mkdir -p $(@D) && find $(@D) -xtype l -delete && cp -rsf $(CURDIR)/$*/. $(@D)
-	+$(Q)$(KBUILD) KCPPFLAGS='-I$(CURDIR)/include -I$(CURDIR)/include/uapi -I$(CURDIR) -include $(CURDIR)/include/compat.h' \
-		KBUILD_EXTRA_SYMBOLS='$(abspath $(filter-out $(@D)/%,$(wildcard $(OUT)/obj/$(VFAB)/Module.symvers)))'
+	$(Q)$(STAGE_DIR)
+	+$(Q)$(KBUILD_DIR) modules
 	@touch $@
 
 $(OUT)/ib_core.ko $(OUT)/ib_umad.ko: $(OUT)/obj/$(CORE)/.built
 $(OUT)/ib_vfab.ko: $(OUT)/obj/$(VFAB)/.built
 $(MODULES):
 	$(Q)objcopy --strip-debug $(<D)/$(@F) $@
+
+# For tools/build/lint: compile our own objects with every warning and sparse.
+LINT_FLAGS := W=1 C=2 CF=-D__CHECK_ENDIAN__ KCFLAGS=-Werror
+-include $(CORE)/Kbuild.objs
+
+$(OUT)/lint/$(CORE)/check: $(OUT)/stock/Makefile
+	$(Q)tools/build/stage-core $(OUT)/stock $(@D)
+	+$(Q)$(KBUILD) $(LINT_FLAGS) $(mad-objs) $(umad-objs)
+
+$(OUT)/lint/%/check: $(OUT)/target
+	$(Q)$(STAGE_DIR)
+	+$(Q)$(KBUILD_DIR) $(LINT_FLAGS) ./
+
+lint-module/%: $(OUT)/lint/%/check ;

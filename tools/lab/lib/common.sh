@@ -1,10 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 #
 # Paths and messages shared by the lab's host-side scripts.
 
 LAB=$(realpath "${BASH_SOURCE[0]%/*}/..")
-# shellcheck disable=SC2034 # used by the scripts that source this file
 TOP=${LAB%/tools/lab}
 CACHE=$(realpath -m "${XDG_CACHE_HOME:-$HOME/.cache}/madrigal")
 PATH=$PATH:/usr/sbin:/sbin

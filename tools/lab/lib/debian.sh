@@ -10,6 +10,7 @@ package_list() {
 }
 
 # apt_open [OPTION...]: fetch package indexes into ./apt for apt_run.
+# shellcheck disable=SC2120
 apt_open() {
 	mkdir -p apt/lists/partial apt/cache/archives/partial
 	APT_OPTIONS=(-o "Dir::State::Lists=$PWD/apt/lists" -o "Dir::Cache=$PWD/apt/cache"
@@ -66,7 +67,7 @@ missing_packages() {
 # host_packages LIST...: install what the host lacks, through sudo if need be.
 host_packages() {
 	local missing apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq
-		-o DPkg::Lock::Timeout=600 -o Acquire::Retries=3)
+		-o Dpkg::Use-Pty=0 -o DPkg::Lock::Timeout=600 -o Acquire::Retries=3)
 
 	mapfile -t missing < <(missing_packages "$@")
 	((${#missing[@]})) || return 0

@@ -8,6 +8,17 @@ share() {
 	QEMU+=(-virtfs "local,mount_tag=$1,path=${2//,/,,},security_model=none,multidevs=remap${3-}")
 }
 
+# The first guest to come takes the socket SOCKET.0, and the second SOCKET.1.
+link_guests() {
+	local side=0 ends
+
+	exec 7>"$LINK"
+	flock -n 7 || side=1
+	ends="local.type=unix,local.path=$LINK.$side,remote.type=unix,remote.path=$LINK.$((!side))"
+	QEMU+=(-netdev "dgram,id=link,$ends"
+		-device "virtio-net-pci,netdev=link,romfile=,mac=02:00:00:00:00:0$((side + 1))")
+}
+
 describe_machine() {
 	local cmdline="console=ttyS0 loglevel=5 panic=-1 oops=panic reboot=t nokaslr"
 
@@ -22,6 +33,8 @@ describe_machine() {
 		-chardev "file,id=out,path=$RUN/stdout" -device "virtserialport,chardev=out,nr=1"
 		-chardev "file,id=err,path=$RUN/stderr" -device "virtserialport,chardev=err,nr=2")
 	[[ -z $ICOUNT ]] || QEMU+=(-icount "shift=0,sleep=off")
+	[[ -z $PROFILE ]] || QEMU+=(-plugin "$TOP/build/bin/profile.so,out=$RUN/counts")
+	[[ -z $LINK ]] || link_guests
 	[[ -z $INTERACTIVE ]] ||
 		QEMU+=(-chardev "stdio,id=tty,signal=off" -device "virtconsole,chardev=tty")
 

@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+
+.PHONY: test test-all coverage
+test: ## Run the tests in QEMU guests [T=regex of names and options]
+	$(Q)tools/selftests/run $(if $(T),'$(T)')
+
+test-all: ## The same with the slow tests: installing, packages, the latest kernel
+	$(Q)tools/selftests/run --all $(if $(T),'$(T)')
+
+coverage: ## Run the tests that use the debug kernel, and report the lines they reach
+	$(Q)rm -rf $(BUILD)/coverage
+	$(Q)tools/selftests/run --coverage $(BUILD)/coverage $(if $(T),'$(T)')
+	$(Q)tools/selftests/coverage $(BUILD)/coverage
