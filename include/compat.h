@@ -12,4 +12,29 @@
 
 #include <linux/version.h>
 
+/* Verbs drivers: the last parameters of create_cq and of reg_user_mr. */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 11, 0)
+#define COMPAT_CREATE_CQ_TAIL		struct ib_udata *udata
+#else
+#define COMPAT_CREATE_CQ_TAIL		struct uverbs_attr_bundle *attrs
+#endif
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 17, 0)
+#define COMPAT_REG_USER_MR_TAIL		struct ib_udata *udata
+#else
+#define COMPAT_REG_USER_MR_TAIL		struct ib_dmah *dmah, struct ib_udata *udata
+#endif
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 13, 0)
+#define compat_hrtimer_setup(timer, callback, clock, mode)	\
+	do {							\
+		struct hrtimer *__timer = (timer);		\
+								\
+		hrtimer_init(__timer, clock, mode);		\
+		__timer->function = (callback);			\
+	} while (0)
+#else
+#define compat_hrtimer_setup		hrtimer_setup
+#endif
+
 #endif /* MADRIGAL_COMPAT_H */

@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * The SMA and PMA of a local device, as its driver offers them to the MAD
+ * layer, and the send-only MAD agents through which some drivers send traps.
+ */
+#include <linux/delay.h>
+#include <linux/slab.h>
+
+#include "device.h"
+
+#define RESULT_REPLY	(IB_MAD_RESULT_SUCCESS | IB_MAD_RESULT_REPLY)
+#define RESULT_CONSUMED	(IB_MAD_RESULT_SUCCESS | IB_MAD_RESULT_CONSUMED)
+
+static void trap_done(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc)
+{
+	ib_free_send_mad(wc->send_buf);
+	vfab_count(agent->context, VFAB_STAT_TRAPS_COMPLETED);
+}
+
+static void unregister_agents(struct vfab_dev *dev, struct ib_mad_agent **agents)
+{
+	unsigned int port;
+
+	if (!agents)
+		return;
+	rdma_for_each_port(&dev->ibdev, port)
+		if (!IS_ERR_OR_NULL(agents[port]))
+			ib_unregister_mad_agent(agents[port]);
+	kfree(agents);
+}
+
+static struct ib_mad_agent **swap_agents(struct vfab_dev *dev, struct ib_mad_agent **agents)
+{
+	mutex_lock(&dev->trap_mutex);
+	swap(dev->trap_agents, agents);
+	mutex_unlock(&dev->trap_mutex);
+	return agents;
+}
+
+/* The caller keeps opening and closing apart. */
+int vfab_trap_agents_open(struct vfab_dev *dev)
+{
+	struct ib_mad_agent **agents;
+	unsigned int port;
+	int ret;
+
+	if (dev->trap_agents)
+		return 0;
+	agents = kcalloc(dev->ibdev.phys_port_cnt + 1, sizeof(*agents), GFP_KERNEL);
+	if (!agents)
+		return -ENOMEM;
+
+	rdma_for_each_port(&dev->ibdev, port) {
+		agents[port] = ib_register_mad_agent(&dev->ibdev, port, IB_QPT_SMI, NULL, 0,
+						     trap_done, NULL, dev, 0);
+		ret = PTR_ERR_OR_ZERO(agents[port]);
+		if (ret) {
+			unregister_agents(dev, agents);
+			return ret;
+		}
+	}
+	swap_agents(dev, agents);
+	return 0;
+}
+
+void vfab_trap_agents_close(struct vfab_dev *dev)
+{
+	unregister_agents(dev, swap_agents(dev, NULL));
+}
+
+/* Like mlx4 and mthca, this does not keep the AH until the send completes. */
+static int post_trap(struct ib_mad_agent *agent, struct vfab_port *port)
+{
+	struct rdma_ah_attr attr = { .type = rdma_ah_find_type(agent->device, port->num) };
+	struct ib_mad_send_buf *buf;
+	struct ib_ah *ah;
+	int ret;
+
+	buf = ib_create_send_mad(agent, 0, 0, 0, IB_MGMT_MAD_HDR, IB_MGMT_MAD_DATA,
+				 GFP_ATOMIC, IB_MGMT_BASE_VERSION);
+	if (IS_ERR(buf))
+		return PTR_ERR(buf);
+
+	spin_lock_irq(&vfab_lock);
+	vfab_trap_build(buf->mad, port, VFAB_TRAP_LOCAL_CHANGE);
+	rdma_ah_set_dlid(&attr, be16_to_cpu(port->info.sm_lid));
+	spin_unlock_irq(&vfab_lock);
+	rdma_ah_set_port_num(&attr, port->num);
+
+	ah = rdma_create_ah(agent->qp->pd, &attr, 0);
+	ret = PTR_ERR_OR_ZERO(ah);
+	if (!ret) {
+		buf->ah = ah;
+		local_irq_disable();
+		ret = ib_post_send_mad(buf, NULL);
+		local_irq_enable();
+		rdma_destroy_ah(ah, 0);
+	}
+	if (ret)
+		ib_free_send_mad(buf);
+	else
+		vfab_count(agent->context, VFAB_STAT_TRAPS_POSTED);
+	return ret;
+}
+
+int vfab_post_trap(struct vfab_dev *dev, struct vfab_port *port)
+{
+	int ret = -ENODEV;
+
+	mutex_lock(&dev->trap_mutex);
+	if (dev->trap_agents)
+		ret = post_trap(dev->trap_agents[port->num], port);
+	mutex_unlock(&dev->trap_mutex);
+	return ret;
+}
+
+/* Returns true if the device's option has settled *@result. */
+static bool misbehave(struct vfab_dev *dev, u32 port, const struct ib_mad_hdr *hdr, int *result)
+{
+	switch (vfab_option(dev, VFAB_OPT_PROCESS_MAD)) {
+	case VFAB_MAD_SLEEP:
+		fsleep(vfab_option(dev, VFAB_OPT_SLEEP_US) ?: 1);
+		return false;
+	case VFAB_MAD_POST:
+		/* The trap may come back here, and must not cause another. */
+		if (vfab_is_get_or_set(hdr))
+			vfab_post_trap(dev, &dev->node->ports[port]);
+		return false;
+	case VFAB_MAD_ERROR:
+		*result = -EINVAL;
+		return true;
+	case VFAB_MAD_FAILURE:
+		*result = IB_MAD_RESULT_FAILURE;
+		return true;
+	case VFAB_MAD_CONSUME:
+		*result = RESULT_CONSUMED;
+		return true;
+	case VFAB_MAD_PASS:
+		*result = IB_MAD_RESULT_SUCCESS;
+		return true;
+	default:
+		return false;
+	}
+}
+
+static bool for_agents(const struct ib_mad_hdr *hdr)
+{
+	if (vfab_is_smp(hdr))
+		return vfab_is_get_or_set(hdr) || hdr->method == IB_MGMT_METHOD_TRAP_REPRESS;
+	return hdr->mgmt_class == IB_MGMT_CLASS_PERF_MGMT && vfab_is_get_or_set(hdr);
+}
+
+/* Like hfi1, an Omni-Path port answers as a limited member if it can. */
+static void set_opa_pkey_index(const struct vfab_port *port, u16 *pkey_index)
+{
+	u16 i;
+
+	for (i = 0; i < VFAB_PKEYS; i++)
+		if (vfab_pkey(port, i) == IB_DEFAULT_PKEY_PARTIAL)
+			*pkey_index = i;
+}
+
+static int vfab_process_mad(struct ib_device *ibdev, int mad_flags, u32 port_num,
+			    const struct ib_wc *wc, const struct ib_grh *grh,
+			    const struct ib_mad *in, struct ib_mad *out,
+			    size_t *out_size, u16 *out_pkey_index)
+{
+	struct vfab_dev *dev = to_vdev(ibdev);
+	struct vfab_node *node = dev->node;
+	struct vfab_smp req = {
+		.smp = (struct ib_smp *)out,
+		.in = &node->ports[port_num],
+		.len = VFAB_MAD_SIZE,
+		.slid = wc ? wc->slid : 0,
+		.trusted = mad_flags & IB_MAD_IGNORE_MKEY,
+	};
+	bool opa = vfab_option(dev, VFAB_OPT_KIND) == VFAB_KIND_OPA;
+	enum vfab_verdict verdict;
+	unsigned long flags;
+	int result;
+
+	might_sleep();
+	vfab_count(dev, VFAB_STAT_PROCESS_MAD);
+	if (vfab_call_fails(dev, VFAB_CALL_PROCESS_MAD))
+		return IB_MAD_RESULT_FAILURE;
+	if (unlikely(vfab_option(dev, VFAB_OPT_PROCESS_MAD)) &&
+	    misbehave(dev, port_num, &in->mad_hdr, &result))
+		return result;
+	if (unlikely(opa))
+		set_opa_pkey_index(req.in, out_pkey_index);
+	if (!for_agents(&in->mad_hdr))
+		return IB_MAD_RESULT_SUCCESS;
+
+	if (node->sw && wc && wc->port_num <= node->spec.num_ports)
+		req.in = &node->ports[wc->port_num];
+	*out = *in;
+	spin_lock_irqsave(&vfab_lock, flags);
+	verdict = vfab_is_smp(&in->mad_hdr) ? vfab_sma(&req) : vfab_pma(&out->mad_hdr, req.in);
+	spin_unlock_irqrestore(&vfab_lock, flags);
+
+	if (verdict != VFAB_REPLY)
+		return verdict == VFAB_PASS ? IB_MAD_RESULT_SUCCESS : RESULT_CONSUMED;
+	if (opa)
+		*out_size = req.len;
+	return RESULT_REPLY;
+}
+
+const struct ib_device_ops vfab_process_mad_ops = {
+	.process_mad = vfab_process_mad,
+};
