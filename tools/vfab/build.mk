@@ -1,0 +1,4 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+
+PROGRAMS += $(BIN)/vfab
+$(call program,vfab,$(wildcard tools/vfab/*.c))
