@@ -7,8 +7,9 @@ include $(src)/Makefile.stock
 include $(src)/Kbuild.objs
 
 obj-m := ib_core.o ib_umad.o
-ib_core-y := $(filter-out mad.o mad_rmpp.o smi.o agent.o,$(ib_core-y)) $(mad-objs)
+ib_core-y := $(filter-out mad.o mad_rmpp.o smi.o agent.o,$(ib_core-y)) $(mad-objs) version.o
 ib_umad-y := $(umad-objs)
+CFLAGS_version.o := -DMADRIGAL_VERSION='"$(file <$(MADRIGAL)/VERSION)"'
 
 # Our trace headers have the names of the kernel's, so ours must be found first.
 LINUXINCLUDE := -I$(MADRIGAL)/include $(LINUXINCLUDE)

@@ -37,4 +37,11 @@
 #define compat_hrtimer_setup		hrtimer_setup
 #endif
 
+/* The type in which a path query's callback gets its number of paths */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 3, 0)
+#define sa_path_count_t int
+#else
+#define sa_path_count_t unsigned int
+#endif
+
 #endif /* MADRIGAL_COMPAT_H */

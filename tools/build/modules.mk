@@ -17,10 +17,17 @@ KVER ?= $(or $(shell cut -sd'"' -f2 $(KDIR)/include/generated/utsrelease.h 2>/de
 endif
 KVER ?= $(shell uname -r)
 KVER := $(KVER)
+OUT := $(BUILD)/$(KVER)
+
+# A build remembers KDIR and KSRC, so "sudo make install" need not repeat them.
+REMEMBERED := $(file <$(OUT)/target)
+ifneq ($(REMEMBERED),)
+KDIR ?= $(word 1,$(REMEMBERED))
+KSRC ?= $(word 2,$(REMEMBERED))
+endif
 KDIR ?= /lib/modules/$(KVER)/build
 KSRC ?= /usr/src/linux-source-$(shell cut -d. -f1,2 <<<'$(KVER)').tar.xz
 
-OUT := $(BUILD)/$(KVER)
 CORE := drivers/infiniband/core
 VFAB := drivers/infiniband/sw/vfab
 TEST_MODULE_DIRS := $(patsubst %/Kbuild,%,\
@@ -51,7 +58,7 @@ $(OUT)/target: check-kernel
 $(OUT)/stock/Makefile: $(OUT)/target
 	$(Q)tools/build/get-source '$(KDIR)' '$(KSRC)' $(@D)
 
-$(OUT)/obj/$(CORE)/.built: $(OUT)/stock/Makefile Kbuild $(wildcard $(CORE)/*) $(SHARED_HEADERS)
+$(OUT)/obj/$(CORE)/.built: $(OUT)/stock/Makefile Kbuild VERSION $(wildcard $(CORE)/*) $(SHARED_HEADERS)
 	$(Q)tools/build/stage-core $(OUT)/stock $(@D)
 	+$(Q)$(KBUILD) modules
 	$(Q)tools/build/check-exports '$(KDIR)/Module.symvers' $(@D)/Module.symvers

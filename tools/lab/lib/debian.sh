@@ -41,14 +41,20 @@ unpack() {
 	done
 }
 
-fetch_programs() {
-	say "fetching the guest's programs"
+# download LIST: its packages, and those of their dependencies that the host lacks.
+download() {
+	say "fetching the packages in tools/lab/packages/$1"
 	apt_open
-	# The host's files show through, so only missing dependencies are needed.
-	package_list guest | xargs apt-get "${APT_OPTIONS[@]}" -qq --download-only \
+	package_list "$1" | xargs apt-get "${APT_OPTIONS[@]}" -qq --download-only \
 		--no-install-recommends --reinstall install
-	unpack root apt/cache/archives/*.deb
+	mv apt/cache/archives/*.deb .
 	rm -r apt
+}
+
+fetch_programs() {
+	download guest
+	unpack root ./*.deb
+	rm ./*.deb
 }
 
 # guest_programs: set PROGRAMS to the tree that is laid over the host's root.

@@ -78,7 +78,7 @@ build_kernel() {
 		say "this kernel does not take these options:" $'\n'"$lost"
 	fi
 
-	say "building the kernel: about 1,700 files and 20 CPU-minutes, once"
+	say "building the kernel: about 1,500 files and 15 CPU-minutes, once"
 	"${make[@]}" --no-silent vmlinux modules |
 		awk '$1 == "CC" && ++n % 100 == 0 { print "lab: " n " files compiled"; fflush() }'
 	"${make[@]}" INSTALL_MOD_PATH="$PWD/root" INSTALL_MOD_STRIP=1 modules_install
