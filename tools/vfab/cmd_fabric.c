@@ -85,7 +85,7 @@ static void pick_local(struct topo *topo, struct locals *locals, const char *nam
 		add_local(topo, locals, topo_find(topo, name));
 }
 
-static void load(const struct topo *topo, const struct locals *locals, uint32_t flags)
+static void submit(const struct topo *topo, const struct locals *locals, uint32_t flags)
 {
 	struct vfab_load request = {
 		.nodes = (uintptr_t)topo->specs,
@@ -152,7 +152,7 @@ void cmd_load(int argc, char **argv)
 	for (i = 0; i < locals.count; i++)
 		memcpy(locals.devs[i].options, options, sizeof(options));
 
-	load(&topo, &locals, flags);
+	submit(&topo, &locals, flags);
 	topo_free(&topo);
 }
 

@@ -193,6 +193,7 @@ static bool add_node(struct parser *p, enum vfab_node_type type, uint64_t num_po
 		parse_lid(rest, topo_port(p->topo, node, 0));
 	}
 
+	name->text[name->len] = '\0';
 	p->nodes = grow(p->nodes, &p->node_room, node + 1, sizeof(*p->nodes));
 	p->nodes[node] = (struct node_line){ *name, node, p->line, p->next.type };
 	memset(p->listed, 0, (num_ports + 1) * sizeof(p->listed[0]));
@@ -339,6 +340,7 @@ static bool parse_port(struct parser *p, uint64_t num, char *at, bool last)
 		return fail(p, "the file is cut off in this line");
 	p->rates_seen |= port->lanes;
 
+	entry.peer.text[entry.peer.len] = '\0';
 	entry.port = num;
 	entry.peer_port = peer_port;
 	p->ports = grow(p->ports, &p->port_room, p->num_ports + 1, sizeof(*p->ports));

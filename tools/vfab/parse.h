@@ -5,15 +5,19 @@
 
 #include "topology.h"
 
-/* What port lines call a node.  It points into the file's text. */
+/*
+ * What port lines call a node.  It points into the file's text, and
+ * ends in a NUL once its line has been parsed.
+ */
 struct name {
 	char *text;
 	int len;
 	uint64_t guid;			/* if it is like "S-0002c90200400098" */
 };
 
-/* For printf's "%.*s". */
-#define NAME_ARGS(name)	((name).len < 80 ? (name).len : 80), (name).text
+#ifndef __printf
+#define __printf(a, b)	__attribute__((__format__(printf, a, b)))
+#endif
 
 struct node_line {
 	struct name name;
@@ -52,8 +56,7 @@ struct parser {
 	unsigned int listed[VFAB_MAX_NODE_PORTS + 1];
 };
 
-bool parse_error(struct parser *p, unsigned int line, const char *format, ...)
-	__attribute__((format(printf, 3, 4)));
+__printf(3, 4) bool parse_error(struct parser *p, unsigned int line, const char *format, ...);
 bool resolve(struct parser *p);
 
 #endif

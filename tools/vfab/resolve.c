@@ -80,8 +80,8 @@ static bool check_nodes(struct resolver *r)
 	qsort(r->by_name, count, sizeof(*r->by_name), compare_nodes);
 	for (struct node_line *node = r->by_name + 1; node < r->by_name + count; node++)
 		if (!compare_names(&node->name, &node[-1].name))
-			return parse_error(r->p, node->line, "duplicate node \"%.*s\": it is also on line %u",
-					   NAME_ARGS(node->name), node[-1].line);
+			return parse_error(r->p, node->line, "duplicate node \"%.80s\": it is also on line %u",
+					   node->name.text, node[-1].line);
 	return true;
 }
 
@@ -115,9 +115,9 @@ static bool check_end(struct resolver *r, const struct port_line *entry, uint32_
 		*cabled = entry->line;
 	else if (port->peer_node != peer || port->peer_port != peer_num)
 		return parse_error(r->p, entry->line,
-				   "\"%.*s\"[%u] is cabled twice: line %u joins it to \"%.*s\"[%u]",
-				   NAME_ARGS(r->p->nodes[node].name), num, *cabled,
-				   NAME_ARGS(r->p->nodes[port->peer_node].name), port->peer_port);
+				   "\"%.80s\"[%u] is cabled twice: line %u joins it to \"%.80s\"[%u]",
+				   r->p->nodes[node].name.text, num, *cabled,
+				   r->p->nodes[port->peer_node].name.text, port->peer_port);
 	return true;
 }
 
@@ -128,8 +128,8 @@ static bool take_peer_guid(struct resolver *r, const struct port_line *entry, ui
 	if (!entry->peer_guid || topo_is_switch(r->p->topo, peer))
 		return true;
 	if (port->guid && port->guid != entry->peer_guid)
-		return parse_error(r->p, entry->line, "\"%.*s\"[%u] has another GUID on line %u",
-				   NAME_ARGS(entry->peer), entry->peer_port,
+		return parse_error(r->p, entry->line, "\"%.80s\"[%u] has another GUID on line %u",
+				   entry->peer.text, entry->peer_port,
 				   r->listed[port - r->p->topo->ports]);
 	port->guid = entry->peer_guid;
 	return true;
@@ -144,11 +144,11 @@ static bool add_cable(struct resolver *r, const struct port_line *entry)
 	peer = bsearch(&entry->peer, r->by_name, topo->num_nodes, sizeof(*peer), compare_names);
 	if (!peer)
 		return parse_error(r->p, entry->line,
-				   "link to \"%.*s\", which is not in the file; is the file cut off?",
-				   NAME_ARGS(entry->peer));
+				   "link to \"%.80s\", which is not in the file; is the file cut off?",
+				   entry->peer.text);
 	if (entry->peer_port > topo->specs[peer->node].num_ports)
-		return parse_error(r->p, entry->line, "\"%.*s\" has no port %u: line %u gives it %u",
-				   NAME_ARGS(entry->peer), entry->peer_port, peer->line,
+		return parse_error(r->p, entry->line, "\"%.80s\" has no port %u: line %u gives it %u",
+				   entry->peer.text, entry->peer_port, peer->line,
 				   topo->specs[peer->node].num_ports);
 	if (peer->node == entry->node && entry->peer_port == entry->port)
 		return parse_error(r->p, entry->line, "port %u is cabled to itself", entry->port);
@@ -159,8 +159,8 @@ static bool add_cable(struct resolver *r, const struct port_line *entry)
 	/* People may type a cable once, but ibnetdiscover lists it at both ends. */
 	if (peer->dumped && !r->listed[topo->nodes[peer->node].first_port + entry->peer_port])
 		return parse_error(r->p, entry->line,
-				   "\"%.*s\" on line %u does not list its port %u; is the file cut off?",
-				   NAME_ARGS(entry->peer), peer->line, entry->peer_port);
+				   "\"%.80s\" on line %u does not list its port %u; is the file cut off?",
+				   entry->peer.text, peer->line, entry->peer_port);
 	topo_connect(topo, entry->node, entry->port, peer->node, entry->peer_port);
 	return take_peer_guid(r, entry, peer->node);
 }

@@ -25,7 +25,7 @@ void cmd_node(int argc, char **argv);
 void cmd_counter(int argc, char **argv);
 
 /* main.c */
-void usage_error(void) __attribute__((noreturn));
+_Noreturn void usage_error(void);
 
 /* kernel.c */
 int control(unsigned long request, void *arg);
