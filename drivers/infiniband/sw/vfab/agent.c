@@ -159,5 +159,10 @@ static struct vfab_port *receive_gmp(struct vfab_pkt *pkt, struct vfab_port *in)
 
 struct vfab_port *vfab_agent_receive(struct vfab_pkt *pkt, struct vfab_port *in)
 {
+	/* Guarded by vfab_lock. */
+	static u8 buffer[VFAB_MTU] __aligned(8);
+
+	if (pkt->data != buffer)
+		vfab_move_payload(pkt, buffer);
 	return pkt->dest_qp ? receive_gmp(pkt, in) : receive_smp(pkt, in);
 }

@@ -19,41 +19,39 @@ static u32 cq_option(const struct vfab_cq *cq, enum vfab_option option)
 	return vfab_option(to_vdev(cq->ibcq.device), option);
 }
 
-static void call_handler(struct vfab_cq *cq)
-{
-	unsigned long flags;
-
-	if (likely(cq_option(cq, VFAB_OPT_CQ_CONTEXT) != VFAB_CQ_LOCKED)) {
-		cq->ibcq.comp_handler(&cq->ibcq, cq->ibcq.cq_context);
-		return;
-	}
-	spin_lock_irqsave(&cq->lock, flags);
-	cq->ibcq.comp_handler(&cq->ibcq, cq->ibcq.cq_context);
-	spin_unlock_irqrestore(&cq->lock, flags);
-}
-
 /* The verbs promise that one CQ's handler never runs twice at once. */
-static void handle_event(struct vfab_cq *cq)
+static __always_inline void handle_event(struct vfab_cq *cq)
 {
 	if (atomic_inc_return(&cq->events) > 1)
 		return;
 	do {
-		call_handler(cq);
+		cq->ibcq.comp_handler(&cq->ibcq, cq->ibcq.cq_context);
 	} while (atomic_dec_return(&cq->events));
 }
 
-static void interrupt(struct vfab_cq *cq)
+static noinline void hand_over(struct vfab_cq *cq, enum vfab_cq_context context)
 {
-	switch (cq_option(cq, VFAB_OPT_CQ_CONTEXT)) {
-	case VFAB_CQ_SOFTIRQ:
+	unsigned long flags;
+
+	if (context == VFAB_CQ_SOFTIRQ) {
 		hrtimer_start(&cq->softirq, 0, HRTIMER_MODE_REL_SOFT);
-		break;
-	case VFAB_CQ_PROCESS:
+	} else if (context == VFAB_CQ_PROCESS) {
 		queue_work(system_highpri_wq, &cq->work);
-		break;
-	default:
+	} else {
+		spin_lock_irqsave(&cq->lock, flags);
 		handle_event(cq);
+		spin_unlock_irqrestore(&cq->lock, flags);
 	}
+}
+
+static __always_inline void interrupt(struct vfab_cq *cq)
+{
+	enum vfab_cq_context context = cq_option(cq, VFAB_OPT_CQ_CONTEXT);
+
+	if (likely(context == VFAB_CQ_HARDIRQ))
+		handle_event(cq);
+	else
+		hand_over(cq, context);
 }
 
 static void cq_irq(struct irq_work *irq)
@@ -104,7 +102,7 @@ void vfab_cq_batch_fire(struct vfab_cq *cq)
 	}
 }
 
-static void raise_event(struct vfab_cq *cq)
+void vfab_cq_raise(struct vfab_cq *cq)
 {
 	u32 delay_us = cq_option(cq, VFAB_OPT_CQ_DELAY_US);
 
@@ -121,29 +119,10 @@ static void raise_event(struct vfab_cq *cq)
 	}
 }
 
-/* The entry to fill before vfab_cq_commit(), or NULL if the CQ is full. */
-struct vfab_cqe *vfab_cq_next(struct vfab_cq *cq)
+void vfab_cq_overrun(struct vfab_cq *cq)
 {
-	struct vfab_dev *dev = to_vdev(cq->ibcq.device);
-
-	lockdep_assert_held(&vfab_lock);
-
-	/* Pairs with vfab_poll_cq(): it has finished with the entry. */
-	if (likely(cq->head - smp_load_acquire(&cq->tail) < cq->ibcq.cqe))
-		return &cq->ring[cq->head & cq->mask];
-
-	vfab_count(dev, VFAB_STAT_CQ_OVERRUNS);
-	dev_err_ratelimited(&dev->ibdev.dev, "CQ overrun: a completion is lost\n");
-	return NULL;
-}
-
-void vfab_cq_commit(struct vfab_cq *cq)
-{
-	/* Pairs with vfab_poll_cq(): the entry is filled. */
-	smp_store_release(&cq->head, cq->head + 1);
-	/* A full barrier, against the one in vfab_req_notify_cq(). */
-	if (xchg(&cq->armed, 0))
-		raise_event(cq);
+	vfab_count(to_vdev(cq->ibcq.device), VFAB_STAT_CQ_OVERRUNS);
+	dev_err_ratelimited(&cq->ibcq.device->dev, "CQ overrun: a completion is lost\n");
 }
 
 /* Voids the entries of a QP that can add no more. */
@@ -191,15 +170,11 @@ static bool cq_empty(const struct vfab_cq *cq)
 	return READ_ONCE(cq->head) == READ_ONCE(cq->tail);
 }
 
-static int vfab_poll_cq(struct ib_cq *ibcq, int num_entries, struct ib_wc *wc)
+static noinline int poll_entries(struct vfab_cq *cq, int num_entries, struct ib_wc *wc)
 {
-	struct vfab_cq *cq = to_vcq(ibcq);
 	unsigned long flags;
 	u32 tail, head;
 	int n = 0;
-
-	if (cq_empty(cq))
-		return 0;
 
 	spin_lock_irqsave(&cq->lock, flags);
 	/* Pairs with vfab_cq_commit(). */
@@ -216,21 +191,39 @@ static int vfab_poll_cq(struct ib_cq *ibcq, int num_entries, struct ib_wc *wc)
 	return n;
 }
 
-static int vfab_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags notify)
+static int vfab_poll_cq(struct ib_cq *ibcq, int num_entries, struct ib_wc *wc)
 {
-	struct vfab_cq *cq = to_vcq(ibcq);
-	unsigned long flags;
+	return cq_empty(to_vcq(ibcq)) ? 0 : poll_entries(to_vcq(ibcq), num_entries, wc);
+}
 
-	if (unlikely(!ibcq->comp_handler))
-		return -EINVAL;
-	/* As with Soft RoCE, arming from the handler is then a deadlock. */
-	if (unlikely(cq_option(cq, VFAB_OPT_CQ_CONTEXT) == VFAB_CQ_LOCKED)) {
-		spin_lock_irqsave(&cq->lock, flags);
-		spin_unlock_irqrestore(&cq->lock, flags);
-	}
+static int arm(struct vfab_cq *cq, enum ib_cq_notify_flags notify)
+{
 	/* Either this sees the new entry or vfab_cq_commit() sees the CQ armed. */
 	smp_store_mb(cq->armed, 1);
 	return notify & IB_CQ_REPORT_MISSED_EVENTS && !cq_empty(cq);
+}
+
+/* As with Soft RoCE, this makes arming from the handler a deadlock. */
+static noinline int arm_locked(struct vfab_cq *cq, enum ib_cq_notify_flags notify)
+{
+	unsigned long flags;
+	int ret;
+
+	spin_lock_irqsave(&cq->lock, flags);
+	ret = arm(cq, notify);
+	spin_unlock_irqrestore(&cq->lock, flags);
+	return ret;
+}
+
+static int vfab_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags notify)
+{
+	struct vfab_cq *cq = to_vcq(ibcq);
+
+	if (unlikely(!ibcq->comp_handler))
+		return -EINVAL;
+	if (unlikely(cq_option(cq, VFAB_OPT_CQ_CONTEXT) == VFAB_CQ_LOCKED))
+		return arm_locked(cq, notify);
+	return arm(cq, notify);
 }
 
 static int vfab_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,

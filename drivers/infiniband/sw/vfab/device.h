@@ -14,7 +14,7 @@
 
 #define VFAB_MAX_WR		16384
 #define VFAB_MAX_CQE		(4 * VFAB_MAX_WR)
-#define VFAB_MAX_SEND_SGE	4
+#define VFAB_MAX_SEND_SGE	2
 #define VFAB_LKEY		0x100
 
 struct vfab_dev {
@@ -139,9 +139,30 @@ static inline bool vfab_call_fails(struct vfab_dev *dev, enum vfab_call call)
 
 /* cq.c */
 extern const struct ib_device_ops vfab_cq_ops;
-struct vfab_cqe *vfab_cq_next(struct vfab_cq *cq);
-void vfab_cq_commit(struct vfab_cq *cq);
+void vfab_cq_overrun(struct vfab_cq *cq);
+void vfab_cq_raise(struct vfab_cq *cq);
 void vfab_cq_purge(struct vfab_cq *cq, struct vfab_qp *qp);
+
+/* The entry to fill before vfab_cq_commit(), or NULL if the CQ is full. */
+static inline struct vfab_cqe *vfab_cq_next(struct vfab_cq *cq)
+{
+	lockdep_assert_held(&vfab_lock);
+
+	/* Pairs with polling: it has finished with the entry. */
+	if (likely(cq->head - smp_load_acquire(&cq->tail) < cq->ibcq.cqe))
+		return &cq->ring[cq->head & cq->mask];
+	vfab_cq_overrun(cq);
+	return NULL;
+}
+
+static inline void vfab_cq_commit(struct vfab_cq *cq)
+{
+	/* Pairs with polling: the entry is filled. */
+	smp_store_release(&cq->head, cq->head + 1);
+	/* A full barrier, against the one in vfab_req_notify_cq(). */
+	if (xchg(&cq->armed, 0))
+		vfab_cq_raise(cq);
+}
 
 /* qp.c */
 extern const struct ib_device_ops vfab_qp_ops;
@@ -156,7 +177,7 @@ enum hrtimer_restart vfab_held_timer(struct hrtimer *timer);
 /* recv.c */
 int vfab_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 		   const struct ib_recv_wr **bad_wr);
-int vfab_qp_deliver(struct vfab_qp *qp, const struct vfab_pkt *pkt, u8 port, u16 pkey_index);
+int vfab_qp_inject(struct vfab_qp *qp, const struct vfab_pkt *pkt, u8 port, u16 pkey_index);
 void vfab_flush_recvs(struct vfab_qp *qp);
 
 /* process_mad.c */

@@ -32,11 +32,8 @@ __be16 *vfab_pkey_table(struct vfab_port *port, gfp_t gfp)
 	return table;
 }
 
-/*
- * The index of the entry that admits a packet with @pkey, or -ENOENT.  One of
- * the two must be a full member, and a full entry wins over a limited one.
- */
-int vfab_match_pkey(const struct vfab_port *port, u16 pkey)
+/* Packet or entry must be a full member, and a full entry wins over a limited one. */
+int __vfab_match_pkey(const struct vfab_port *port, u16 pkey)
 {
 	int i, found = -ENOENT;
 

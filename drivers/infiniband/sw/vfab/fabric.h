@@ -112,11 +112,17 @@ struct vfab_fabric {
 	u32 num_ports;
 };
 
-/* The headers of an unreliable datagram, and where its payload is. */
+/*
+ * The headers of an unreliable datagram, and where its payload is.  That stays
+ * in the sender's memory, in one or two pieces, until something has to change
+ * or keep it.
+ */
 struct vfab_pkt {
-	void *data;			/* room for at least VFAB_MAD_SIZE */
+	void *data;
+	const void *tail;		/* the last @tail_len of the @len bytes */
 	struct ib_grh *grh;		/* NULL without one */
 	u32 len;
+	u32 tail_len;
 	u32 src_qp;
 	u32 dest_qp;
 	u32 qkey;
@@ -184,6 +190,36 @@ static inline unsigned int vfab_num_pkeys(const struct vfab_port *port)
 	return vfab_is_end_port(port) ? VFAB_PKEYS : VFAB_SWITCH_PKEYS;
 }
 
+int __vfab_match_pkey(const struct vfab_port *port, u16 pkey);
+
+/* The index of the entry that admits a packet with @pkey, or -ENOENT. */
+static inline int vfab_match_pkey(const struct vfab_port *port, u16 pkey)
+{
+	if (likely(pkey == IB_DEFAULT_PKEY_FULL && vfab_pkey(port, 0) == pkey))
+		return 0;
+	return __vfab_match_pkey(port, pkey);
+}
+
+static __always_inline void vfab_copy_payload(void *to, const struct vfab_pkt *pkt)
+{
+	u32 head_len = pkt->len - pkt->tail_len;
+
+	if (likely(head_len == VFAB_MAD_SIZE))
+		*(struct ib_mad *)to = *(struct ib_mad *)pkt->data;
+	else
+		memcpy(to, pkt->data, head_len);
+	if (pkt->tail_len)
+		memcpy(to + head_len, pkt->tail, pkt->tail_len);
+}
+
+/* From now on the payload is at @to. */
+static __always_inline void vfab_move_payload(struct vfab_pkt *pkt, void *to)
+{
+	vfab_copy_payload(to, pkt);
+	pkt->data = to;
+	pkt->tail_len = 0;
+}
+
 static inline bool vfab_is_smp(const struct ib_mad_hdr *hdr)
 {
 	return hdr->mgmt_class == IB_MGMT_CLASS_SUBN_DIRECTED_ROUTE ||
@@ -223,7 +259,6 @@ struct vfab_fabric *vfab_fabric_create(const struct vfab_spec *spec);
 void vfab_fabric_free(struct vfab_fabric *fabric);
 u8 *vfab_table(u8 **table, size_t size, u8 fill, gfp_t gfp);
 __be16 *vfab_pkey_table(struct vfab_port *port, gfp_t gfp);
-int vfab_match_pkey(const struct vfab_port *port, u16 pkey);
 
 /* route.c */
 int vfab_route_fabric(struct vfab_fabric *fabric);

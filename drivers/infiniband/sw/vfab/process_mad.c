@@ -10,6 +10,8 @@
 
 #define RESULT_REPLY	(IB_MAD_RESULT_SUCCESS | IB_MAD_RESULT_REPLY)
 #define RESULT_CONSUMED	(IB_MAD_RESULT_SUCCESS | IB_MAD_RESULT_CONSUMED)
+#define RESULT_OPEN	INT_MAX
+#define MIN_SLEEP_US	20U	/* fsleep() spins for the shortest waits */
 
 static void trap_done(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc)
 {
@@ -114,32 +116,48 @@ int vfab_post_trap(struct vfab_dev *dev, struct vfab_port *port)
 	return ret;
 }
 
-/* Returns true if the device's option has settled *@result. */
-static bool misbehave(struct vfab_dev *dev, u32 port, const struct ib_mad_hdr *hdr, int *result)
+/* Like hfi1, an Omni-Path port answers as a limited member if it can. */
+static void set_opa_pkey_index(const struct vfab_port *port, u16 *pkey_index)
 {
+	u16 i;
+
+	spin_lock_irq(&vfab_lock);
+	for (i = 0; i < VFAB_PKEYS; i++)
+		if (vfab_pkey(port, i) == IB_DEFAULT_PKEY_PARTIAL)
+			*pkey_index = i;
+	spin_unlock_irq(&vfab_lock);
+}
+
+/* Returns the result of process_mad, or RESULT_OPEN to go on. */
+static noinline int apply_options(struct vfab_dev *dev, u32 port_num,
+				  const struct ib_mad_hdr *hdr, u16 *pkey_index)
+{
+	struct vfab_port *port = &dev->node->ports[port_num];
+
+	if (vfab_call_fails(dev, VFAB_CALL_PROCESS_MAD))
+		return IB_MAD_RESULT_FAILURE;
+	if (vfab_option(dev, VFAB_OPT_KIND) == VFAB_KIND_OPA)
+		set_opa_pkey_index(port, pkey_index);
+
 	switch (vfab_option(dev, VFAB_OPT_PROCESS_MAD)) {
 	case VFAB_MAD_SLEEP:
-		fsleep(vfab_option(dev, VFAB_OPT_SLEEP_US) ?: 1);
-		return false;
+		fsleep(max(vfab_option(dev, VFAB_OPT_SLEEP_US), MIN_SLEEP_US));
+		return RESULT_OPEN;
 	case VFAB_MAD_POST:
 		/* The trap may come back here, and must not cause another. */
 		if (vfab_is_get_or_set(hdr))
-			vfab_post_trap(dev, &dev->node->ports[port]);
-		return false;
+			vfab_post_trap(dev, port);
+		return RESULT_OPEN;
 	case VFAB_MAD_ERROR:
-		*result = -EINVAL;
-		return true;
+		return -EINVAL;
 	case VFAB_MAD_FAILURE:
-		*result = IB_MAD_RESULT_FAILURE;
-		return true;
+		return IB_MAD_RESULT_FAILURE;
 	case VFAB_MAD_CONSUME:
-		*result = RESULT_CONSUMED;
-		return true;
+		return RESULT_CONSUMED;
 	case VFAB_MAD_PASS:
-		*result = IB_MAD_RESULT_SUCCESS;
-		return true;
+		return IB_MAD_RESULT_SUCCESS;
 	default:
-		return false;
+		return RESULT_OPEN;
 	}
 }
 
@@ -150,14 +168,31 @@ static bool for_agents(const struct ib_mad_hdr *hdr)
 	return hdr->mgmt_class == IB_MGMT_CLASS_PERF_MGMT && vfab_is_get_or_set(hdr);
 }
 
-/* Like hfi1, an Omni-Path port answers as a limited member if it can. */
-static void set_opa_pkey_index(const struct vfab_port *port, u16 *pkey_index)
+static noinline int ask_agent(struct vfab_dev *dev, int mad_flags, u32 port_num,
+			      const struct ib_wc *wc, struct ib_mad *mad, size_t *size)
 {
-	u16 i;
+	struct vfab_node *node = dev->node;
+	struct vfab_smp req = {
+		.smp = (struct ib_smp *)mad,
+		.in = &node->ports[port_num],
+		.len = VFAB_MAD_SIZE,
+		.slid = wc ? wc->slid : 0,
+		.trusted = mad_flags & IB_MAD_IGNORE_MKEY,
+	};
+	enum vfab_verdict verdict;
+	unsigned long flags;
 
-	for (i = 0; i < VFAB_PKEYS; i++)
-		if (vfab_pkey(port, i) == IB_DEFAULT_PKEY_PARTIAL)
-			*pkey_index = i;
+	if (node->sw && wc && wc->port_num <= node->spec.num_ports)
+		req.in = &node->ports[wc->port_num];
+	spin_lock_irqsave(&vfab_lock, flags);
+	verdict = vfab_is_smp(&mad->mad_hdr) ? vfab_sma(&req) : vfab_pma(&mad->mad_hdr, req.in);
+	spin_unlock_irqrestore(&vfab_lock, flags);
+
+	if (verdict != VFAB_REPLY)
+		return verdict == VFAB_PASS ? IB_MAD_RESULT_SUCCESS : RESULT_CONSUMED;
+	if (vfab_option(dev, VFAB_OPT_KIND) == VFAB_KIND_OPA)
+		*size = req.len;
+	return RESULT_REPLY;
 }
 
 static int vfab_process_mad(struct ib_device *ibdev, int mad_flags, u32 port_num,
@@ -166,43 +201,20 @@ static int vfab_process_mad(struct ib_device *ibdev, int mad_flags, u32 port_num
 			    size_t *out_size, u16 *out_pkey_index)
 {
 	struct vfab_dev *dev = to_vdev(ibdev);
-	struct vfab_node *node = dev->node;
-	struct vfab_smp req = {
-		.smp = (struct ib_smp *)out,
-		.in = &node->ports[port_num],
-		.len = VFAB_MAD_SIZE,
-		.slid = wc ? wc->slid : 0,
-		.trusted = mad_flags & IB_MAD_IGNORE_MKEY,
-	};
-	bool opa = vfab_option(dev, VFAB_OPT_KIND) == VFAB_KIND_OPA;
-	enum vfab_verdict verdict;
-	unsigned long flags;
 	int result;
 
 	might_sleep();
 	vfab_count(dev, VFAB_STAT_PROCESS_MAD);
-	if (vfab_call_fails(dev, VFAB_CALL_PROCESS_MAD))
-		return IB_MAD_RESULT_FAILURE;
-	if (unlikely(vfab_option(dev, VFAB_OPT_PROCESS_MAD)) &&
-	    misbehave(dev, port_num, &in->mad_hdr, &result))
-		return result;
-	if (unlikely(opa))
-		set_opa_pkey_index(req.in, out_pkey_index);
+	if (unlikely(vfab_option(dev, VFAB_OPT_PROCESS_MAD) | vfab_option(dev, VFAB_OPT_KIND) |
+		     vfab_option(dev, VFAB_OPT_FAIL_CALL))) {
+		result = apply_options(dev, port_num, &in->mad_hdr, out_pkey_index);
+		if (result != RESULT_OPEN)
+			return result;
+	}
 	if (!for_agents(&in->mad_hdr))
 		return IB_MAD_RESULT_SUCCESS;
-
-	if (node->sw && wc && wc->port_num <= node->spec.num_ports)
-		req.in = &node->ports[wc->port_num];
 	*out = *in;
-	spin_lock_irqsave(&vfab_lock, flags);
-	verdict = vfab_is_smp(&in->mad_hdr) ? vfab_sma(&req) : vfab_pma(&out->mad_hdr, req.in);
-	spin_unlock_irqrestore(&vfab_lock, flags);
-
-	if (verdict != VFAB_REPLY)
-		return verdict == VFAB_PASS ? IB_MAD_RESULT_SUCCESS : RESULT_CONSUMED;
-	if (opa)
-		*out_size = req.len;
-	return RESULT_REPLY;
+	return ask_agent(dev, mad_flags, port_num, wc, out, out_size);
 }
 
 const struct ib_device_ops vfab_process_mad_ops = {

@@ -13,7 +13,8 @@ static struct vfab_recv *next_recv(struct vfab_qp *qp)
 }
 
 /* Takes @recv off the queue.  The caller finishes the entry, if there is one. */
-static struct vfab_cqe *consume(struct vfab_qp *qp, const struct vfab_recv *recv, u8 status)
+static __always_inline struct vfab_cqe *consume(struct vfab_qp *qp, const struct vfab_recv *recv,
+						u8 status)
 {
 	struct vfab_cqe *cqe = vfab_cq_next(to_vcq(qp->ibqp.recv_cq));
 
@@ -37,7 +38,8 @@ void vfab_flush_recvs(struct vfab_qp *qp)
 			vfab_cq_commit(to_vcq(qp->ibqp.recv_cq));
 }
 
-static u8 scatter(struct vfab_qp *qp, const struct vfab_recv *recv, const struct vfab_pkt *pkt)
+static __always_inline u8 scatter(struct vfab_qp *qp, const struct vfab_recv *recv,
+				  const struct vfab_pkt *pkt)
 {
 	struct ib_grh *grh;
 
@@ -49,12 +51,13 @@ static u8 scatter(struct vfab_qp *qp, const struct vfab_recv *recv, const struct
 	grh = vfab_dma_memory(qp->dev, recv->addr);
 	if (pkt->grh)
 		*grh = *pkt->grh;
-	memcpy(grh + 1, pkt->data, pkt->len);
+	vfab_copy_payload(grh + 1, pkt);
 	return IB_WC_SUCCESS;
 }
 
 /* Puts a packet that came in by @port into a receive buffer. */
-int vfab_qp_deliver(struct vfab_qp *qp, const struct vfab_pkt *pkt, u8 port, u16 pkey_index)
+static __always_inline int deliver(struct vfab_qp *qp, const struct vfab_pkt *pkt, u8 port,
+				   u16 pkey_index)
 {
 	struct vfab_recv *recv;
 	struct vfab_cqe *cqe;
@@ -87,6 +90,11 @@ int vfab_qp_deliver(struct vfab_qp *qp, const struct vfab_pkt *pkt, u8 port, u16
 	return 0;
 }
 
+int vfab_qp_inject(struct vfab_qp *qp, const struct vfab_pkt *pkt, u8 port, u16 pkey_index)
+{
+	return deliver(qp, pkt, port, pkey_index);
+}
+
 /* A packet from the wire.  QP0 takes any key. */
 void vfab_qp_receive(struct vfab_qp *qp, struct vfab_pkt *pkt, struct vfab_port *in)
 {
@@ -99,7 +107,7 @@ void vfab_qp_receive(struct vfab_qp *qp, struct vfab_pkt *pkt, struct vfab_port 
 		return;
 	}
 	pkt->path_bits = pkt->dlid == VFAB_LID_PERMISSIVE ? 0 : pkt->dlid & port->lmc_mask;
-	vfab_qp_deliver(qp, pkt, in->num, max(pkey_index, 0));
+	deliver(qp, pkt, in->num, max(pkey_index, 0));
 }
 
 static int queue_recvs(struct vfab_qp *qp, const struct ib_recv_wr **wrp)

@@ -11,10 +11,10 @@
 #define GRH_PAYLOAD_EXTRA	24	/* BTH, DETH and ICRC */
 
 /* The packet that is being sent.  Guarded by vfab_lock. */
-static u8 payload[VFAB_MTU] __aligned(8);
-static struct ib_grh payload_grh;
+static struct vfab_pkt sending;
+static struct ib_grh sending_grh;
 
-static void complete_send(struct vfab_qp *qp, u64 wr_id, u16 slots, u8 status)
+static __always_inline void complete_send(struct vfab_qp *qp, u64 wr_id, u16 slots, u8 status)
 {
 	struct vfab_cq *cq = to_vcq(qp->ibqp.send_cq);
 	struct vfab_cqe *cqe = vfab_cq_next(cq);
@@ -60,54 +60,61 @@ enum hrtimer_restart vfab_held_timer(struct hrtimer *timer)
 	return HRTIMER_NORESTART;
 }
 
-static void finish(struct vfab_qp *qp, const struct ib_send_wr *wr, u8 status)
+static noinline void hold_send(struct vfab_qp *qp, u64 wr_id, u16 slots, u8 status)
 {
-	u32 delay_us = vfab_option(qp->dev, VFAB_OPT_SEND_DELAY_US);
-	u16 slots;
-
-	if (!status && !qp->signal_all && !(wr->send_flags & IB_SEND_SIGNALED)) {
-		if (!vfab_option(qp->dev, VFAB_OPT_STRICT_SQ))
-			qp->unsignalled++;
-		return;
-	}
-	slots = qp->unsignalled + 1;
-	qp->unsignalled = 0;
-
-	if (likely(!delay_us && !vfab_option(qp->dev, VFAB_OPT_HOLD_SENDS))) {
-		complete_send(qp, wr->wr_id, slots, status);
-		return;
-	}
 	qp->held[qp->held_head++ & qp->held_mask] = (struct vfab_held) {
-		.wr_id = wr->wr_id,
-		.due = ktime_add_us(ktime_get(), delay_us),
+		.wr_id = wr_id,
+		.due = ktime_add_us(ktime_get(), vfab_option(qp->dev, VFAB_OPT_SEND_DELAY_US)),
 		.slots = slots,
 		.status = status,
 	};
 	vfab_release_sends(qp);
 }
 
-static u8 gather(struct vfab_qp *qp, const struct ib_send_wr *wr, struct vfab_pkt *pkt)
+static void finish(struct vfab_qp *qp, const struct ib_send_wr *wr, u8 status)
 {
-	const struct ib_sge *sge;
-	u32 len = 0;
+	const u32 *options = qp->dev->spec.options;
+	u16 slots = qp->unsignalled + 1;
 
-	for (sge = wr->sg_list; sge < wr->sg_list + wr->num_sge; sge++) {
-		if (unlikely(sge->lkey != VFAB_LKEY))
-			return IB_WC_LOC_PROT_ERR;
-		if (unlikely(sge->length > sizeof(payload) - len))
-			return IB_WC_LOC_LEN_ERR;
-		memcpy(payload + len, vfab_dma_memory(qp->dev, sge->addr), sge->length);
-		len += sge->length;
+	if (!(wr->send_flags & IB_SEND_SIGNALED) && !qp->signal_all && !status) {
+		if (!options[VFAB_OPT_STRICT_SQ])
+			qp->unsignalled = slots;
+		return;
 	}
-	pkt->data = payload;
-	pkt->len = len;
-	return IB_WC_SUCCESS;
+	qp->unsignalled = 0;
+	if (unlikely(options[VFAB_OPT_SEND_DELAY_US] | options[VFAB_OPT_HOLD_SENDS]))
+		hold_send(qp, wr->wr_id, slots, status);
+	else
+		complete_send(qp, wr->wr_id, slots, status);
 }
 
-static struct ib_grh *build_grh(const struct vfab_ah *ah, u32 len)
+static u8 find_payload(struct vfab_qp *qp, const struct ib_send_wr *wr, struct vfab_pkt *pkt)
+{
+	const struct ib_sge *sge = wr->sg_list;
+	u64 len = sge[0].length;
+
+	if (unlikely(sge[0].lkey != VFAB_LKEY))
+		return IB_WC_LOC_PROT_ERR;
+	pkt->data = vfab_dma_memory(qp->dev, sge[0].addr);
+	pkt->tail_len = 0;
+
+	if (wr->num_sge > 1) {
+		if (unlikely(sge[1].lkey != VFAB_LKEY))
+			return IB_WC_LOC_PROT_ERR;
+		if (sge[1].addr != sge[0].addr + len) {
+			pkt->tail = vfab_dma_memory(qp->dev, sge[1].addr);
+			pkt->tail_len = sge[1].length;
+		}
+		len += sge[1].length;
+	}
+	pkt->len = len;
+	return len > VFAB_MTU ? IB_WC_LOC_LEN_ERR : IB_WC_SUCCESS;
+}
+
+static noinline struct ib_grh *build_grh(const struct vfab_ah *ah, u32 len)
 {
 	const struct ib_global_route *route = rdma_ah_read_grh(&ah->attr);
-	struct ib_grh *grh = &payload_grh;
+	struct ib_grh *grh = &sending_grh;
 
 	grh->version_tclass_flow = cpu_to_be32(GRH_VERSION << 28 | route->traffic_class << 20 |
 					       (route->flow_label & IB_GRH_FLOWLABEL_MASK));
@@ -147,7 +154,8 @@ static bool swallowed(const struct vfab_qp *qp, const struct vfab_pkt *pkt)
 	if (pkt->src_qp && !(pkt->pkey & IB_DEFAULT_PKEY_PARTIAL))
 		return true;
 	return unlikely(vfab_option(qp->dev, VFAB_OPT_RESERVED_TID)) &&
-	       pkt->len >= sizeof(*hdr) && !ib_response_mad(hdr) && be64_to_cpu(hdr->tid) >> 56;
+	       pkt->len - pkt->tail_len >= sizeof(*hdr) &&
+	       !ib_response_mad(hdr) && be64_to_cpu(hdr->tid) >> 56;
 }
 
 /* Returns the status of the completion. */
@@ -155,12 +163,12 @@ static u8 transmit(struct vfab_qp *qp, const struct ib_ud_wr *wr)
 {
 	u32 *fail_sends = &qp->dev->spec.options[VFAB_OPT_FAIL_SENDS];
 	struct vfab_port *port = qp->port;
-	struct vfab_pkt pkt;
+	struct vfab_pkt *pkt = &sending;
 	u8 status;
 
 	if (unlikely(qp->state != IB_QPS_RTS))
 		return IB_WC_WR_FLUSH_ERR;
-	status = gather(qp, &wr->wr, &pkt);
+	status = find_payload(qp, &wr->wr, pkt);
 	if (unlikely(*fail_sends)) {
 		WRITE_ONCE(*fail_sends, *fail_sends - 1);
 		status = IB_WC_LOC_QP_OP_ERR;
@@ -170,25 +178,25 @@ static u8 transmit(struct vfab_qp *qp, const struct ib_ud_wr *wr)
 		return status;
 	}
 
-	address(qp, wr, &pkt);
-	if (swallowed(qp, &pkt))
+	address(qp, wr, pkt);
+	if (swallowed(qp, pkt))
 		return IB_WC_SUCCESS;
 	vfab_count(qp->dev, VFAB_STAT_TX_PACKETS);
 	if (unlikely(port->tap)) {
-		vfab_tap_packet(qp, &pkt, wr);
+		vfab_tap_packet(qp, pkt, wr);
 		if (port->divert)
 			return IB_WC_SUCCESS;
 	}
 	/* SMPs travel on a lane of their own, which only joins QP0 to QP0. */
-	if (!pkt.src_qp == !pkt.dest_qp)
-		vfab_wire_send(&pkt, port, wr->port_num);
+	if (!pkt->src_qp == !pkt->dest_qp)
+		vfab_wire_send(pkt, port, wr->port_num);
 	return IB_WC_SUCCESS;
 }
 
 static int post_one(struct vfab_qp *qp, const struct ib_send_wr *wr)
 {
 	if (unlikely(qp->state < IB_QPS_RTS || wr->opcode != IB_WR_SEND ||
-		     (u32)wr->num_sge > qp->cap.max_send_sge || !ud_wr(wr)->ah))
+		     wr->num_sge - 1U >= qp->cap.max_send_sge || !ud_wr(wr)->ah))
 		return -EINVAL;
 	if (unlikely(qp->sq_posted - READ_ONCE(qp->sq_freed) >= qp->cap.max_send_wr)) {
 		vfab_count(qp->dev, VFAB_STAT_SQ_OVERRUNS);
@@ -212,7 +220,7 @@ int vfab_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 	}
 
 	spin_lock_irqsave(&vfab_lock, flags);
-	while (wr && !ret) {
+	while (!ret && wr) {
 		/* Once it has completed, another CPU may free the request. */
 		const struct ib_send_wr *next = wr->next;
 

@@ -108,7 +108,7 @@ void vfab_tap_packet(struct vfab_qp *qp, const struct vfab_pkt *pkt, const struc
 	};
 	if (pkt->grh)
 		memcpy(record->header.grh, pkt->grh, sizeof(record->header.grh));
-	memcpy(record->data, pkt->data, pkt->len);
+	vfab_copy_payload(record->data, pkt);
 
 	list_add_tail(&record->list, &file->queue);
 	file->queued_bytes += record->size;
@@ -183,7 +183,7 @@ static int inject(struct vfab_packet *header, size_t len)
 	if (!dev || header->port > dev->node->spec.num_ports)
 		return -ENODEV;
 	qp = vfab_end_port(&dev->node->ports[header->port])->qp[header->dest_qp];
-	return qp ? vfab_qp_deliver(qp, &pkt, header->port, header->pkey_index) : -ENODEV;
+	return qp ? vfab_qp_inject(qp, &pkt, header->port, header->pkey_index) : -ENODEV;
 }
 
 ssize_t vfab_file_write(struct file *filp, const char __user *buf, size_t count, loff_t *pos)

@@ -84,7 +84,7 @@ static struct waiting *defer(const struct vfab_pkt *pkt, struct vfab_port *in,
 	w->port = in;
 	w->pkt = *pkt;
 	w->pkt.delay_us = 0;
-	w->pkt.data = memcpy(w->data, pkt->data, pkt->len);
+	vfab_move_payload(&w->pkt, w->data);
 	if (pkt->grh) {
 		w->grh = *pkt->grh;
 		w->pkt.grh = &w->grh;
@@ -109,7 +109,7 @@ static void count_received(struct vfab_port *in, u32 words)
 }
 
 /* Returns false if the packet does not go on now. */
-static bool survive_faults(struct vfab_pkt *pkt, struct vfab_port *out, u32 words)
+static noinline bool survive_faults(struct vfab_pkt *pkt, struct vfab_port *out, u32 words)
 {
 	struct waiting *copy;
 
@@ -135,7 +135,7 @@ static bool survive_faults(struct vfab_pkt *pkt, struct vfab_port *out, u32 word
 }
 
 /* Returns the port that the packet arrives at, if it does. */
-static struct vfab_port *cross(struct vfab_pkt *pkt, struct vfab_port *out)
+static __always_inline struct vfab_port *cross(struct vfab_pkt *pkt, struct vfab_port *out)
 {
 	u32 words = (HEADER_BYTES + pkt->len + 3) / 4;
 	struct vfab_port *in = out->peer;
@@ -221,7 +221,7 @@ static struct vfab_port *relay(const struct vfab_pkt *pkt, struct vfab_port *in)
 }
 
 /* Returns the port by which the packet, or the answer to it, goes on. */
-static struct vfab_port *arrive(struct vfab_pkt *pkt, struct vfab_port *in)
+static __always_inline struct vfab_port *arrive(struct vfab_pkt *pkt, struct vfab_port *in)
 {
 	struct vfab_port *end = vfab_end_port(in);
 	struct vfab_qp *qp;
@@ -253,7 +253,7 @@ static void travel(struct vfab_pkt *pkt, struct vfab_port *out)
 
 /**
  * vfab_wire_send() - put a packet on the wire
- * @pkt: the packet; it and its payload are scratch afterwards
+ * @pkt: the packet; its headers are scratch afterwards
  * @from: the end port that sends it
  * @exit: the port by which a directed-route SMP leaves a switch
  */
