@@ -8,6 +8,7 @@
 #include <rdma/ib_smi.h>
 
 #define VFAB_LID_PERMISSIVE	0xffff
+#define VFAB_PKEY_FULL		0x8000
 #define VFAB_MAD_SIZE		sizeof(struct ib_mad)
 #define VFAB_BLOCK_SIZE		IB_SMP_DATA_SIZE
 

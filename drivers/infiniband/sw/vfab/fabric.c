@@ -5,7 +5,6 @@
 
 #include "fabric.h"
 
-#define PKEY_FULL_MEMBER	0x8000
 #define PKEY_PRESET		0x8001
 
 DEFINE_SPINLOCK(vfab_lock);
@@ -37,14 +36,14 @@ int __vfab_match_pkey(const struct vfab_port *port, u16 pkey)
 {
 	int i, found = -ENOENT;
 
-	if (!(pkey & ~PKEY_FULL_MEMBER))
+	if (!(pkey & ~VFAB_PKEY_FULL))
 		return -ENOENT;
 	for (i = 0; i < vfab_num_pkeys(port); i++) {
 		u16 entry = vfab_pkey(port, i);
 
-		if (entry == (pkey | PKEY_FULL_MEMBER))
+		if (entry == (pkey | VFAB_PKEY_FULL))
 			return i;
-		if (entry == (pkey ^ PKEY_FULL_MEMBER) && found < 0)
+		if (entry == (pkey ^ VFAB_PKEY_FULL) && found < 0)
 			found = i;
 	}
 	return found;

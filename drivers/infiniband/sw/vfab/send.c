@@ -151,7 +151,7 @@ static bool swallowed(const struct vfab_qp *qp, const struct vfab_pkt *pkt)
 {
 	const struct ib_mad_hdr *hdr = pkt->data;
 
-	if (pkt->src_qp && !(pkt->pkey & IB_DEFAULT_PKEY_PARTIAL))
+	if (pkt->src_qp && !(pkt->pkey & ~VFAB_PKEY_FULL))
 		return true;
 	return unlikely(vfab_option(qp->dev, VFAB_OPT_RESERVED_TID)) &&
 	       pkt->len - pkt->tail_len >= sizeof(*hdr) &&

@@ -186,9 +186,19 @@ struct vfab_port *vfab_wire_exit(struct vfab_pkt *pkt, struct vfab_port *from)
 	return look_up(from->node, pkt->dlid);
 }
 
-static bool partition_bars(const struct vfab_port *port, u8 direction, u16 pkey)
+/*
+ * A full member's packet needs a full entry, and a limited member's any entry:
+ * the converse of what it takes to receive them.
+ */
+static bool may_enter(const struct vfab_port *in, u16 pkey)
 {
-	return port->info.vls_enforce & direction && vfab_match_pkey(port, pkey) < 0;
+	return !(in->info.vls_enforce & VFAB_PI_ENFORCE_IN) ||
+	       vfab_match_pkey(in, pkey ^ VFAB_PKEY_FULL) >= 0;
+}
+
+static bool may_leave(const struct vfab_port *out, u16 pkey)
+{
+	return !(out->info.vls_enforce & VFAB_PI_ENFORCE_OUT) || vfab_match_pkey(out, pkey) >= 0;
 }
 
 static bool sl_is_dropped(const struct vfab_port *in, const struct vfab_port *out, u8 sl)
@@ -209,9 +219,9 @@ static struct vfab_port *relay(const struct vfab_pkt *pkt, struct vfab_port *in)
 	if (!pkt->dest_qp)
 		return out;
 
-	if (partition_bars(in, VFAB_PI_ENFORCE_IN, pkt->pkey))
+	if (!may_enter(in, pkt->pkey))
 		vfab_count_error(in, VFAB_CNT_RCV_CONSTRAINT_ERRORS);
-	else if (partition_bars(out, VFAB_PI_ENFORCE_OUT, pkt->pkey))
+	else if (!may_leave(out, pkt->pkey))
 		vfab_count_error(out, VFAB_CNT_XMIT_CONSTRAINT_ERRORS);
 	else if (sl_is_dropped(in, out, pkt->sl))
 		vfab_count_error(out, VFAB_CNT_XMIT_DISCARDS);
