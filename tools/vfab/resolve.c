@@ -74,6 +74,10 @@ static bool check_nodes(struct resolver *r)
 		if (topo->specs[i].guid == r->p->origin_guid)
 			topo->origin = i;
 	}
+	/* With no cable to a missing node, only the heading shows what is lost. */
+	if (!r->p->num_ports && r->p->origin_guid && topo->origin == VFAB_NONE)
+		return parse_error(r->p, r->p->nodes[count - 1].line,
+				   "no ports follow this node; is the file cut off?");
 	if (!check_unique(r, count, "node"))
 		return false;
 
