@@ -4,7 +4,7 @@
 # The lab's kernels. Each is a cache entry that holds:
 #
 #   release  its `uname -r`       headers  the tree to build modules against
-#   vmlinux  the image to boot    source   the source it was built from
+#   image    what QEMU boots      source   the source it was built from
 #   modules  its /lib/modules/<release>, uncompressed
 
 # matching_set SERIES: print the newest version that has source, image and
@@ -37,7 +37,7 @@ unpack_source() {
 
 # QEMU starts an ELF kernel directly, which spares the guest decompressing it.
 extract_vmlinux() {
-	sh source/scripts/extract-vmlinux "$1" >vmlinux
+	sh source/scripts/extract-vmlinux "$1" >image
 }
 
 fetch_debian_kernel() {
@@ -79,10 +79,11 @@ build_kernel() {
 	fi
 
 	say "building the kernel: about 1,500 files and 15 CPU-minutes, once"
-	"${make[@]}" --no-silent vmlinux modules |
+	"${make[@]}" --no-silent bzImage modules |
 		awk '$1 == "CC" && ++n % 100 == 0 { print "lab: " n " files compiled"; fflush() }'
 	"${make[@]}" INSTALL_MOD_PATH="$PWD/root" INSTALL_MOD_STRIP=1 modules_install
-	strip -o vmlinux headers/vmlinux
+	# The direct entry to vmlinux runs instrumented code before KASAN is set up.
+	cp headers/arch/x86/boot/bzImage image
 	cp headers/include/config/kernel.release release
 	ln -sfn "root/lib/modules/$(<release)" modules
 }

@@ -37,7 +37,7 @@ describe_machine() {
 
 	QEMU=(qemu-system-x86_64 -nodefaults -display none -no-reboot -machine "pc,i8042=off"
 		-smp "$CPUS" -m "$MEMORY" -cpu "qemu64,+rdrand" -accel tcg
-		-kernel "$KERNEL/vmlinux" -initrd "$INITRAMFS" -append "$cmdline$APPEND"
+		-kernel "$KERNEL/image" -initrd "$INITRAMFS" -append "$cmdline$APPEND"
 		-serial "file:$RUN/console" -device virtio-serial-pci)
 	port 1 file stdout
 	port 2 file stderr
@@ -55,15 +55,18 @@ describe_machine() {
 }
 
 save_booted_machine() {
-	local ready='lab: booted' limit=$((SECONDS + 300))
+	local ready='lab: booted' qemu
 
-	{
-		until grep -aqE "$ready|Kernel panic" "$RUN/console" || ((SECONDS > limit)); do
-			sleep 0.2
-		done
-		printf '%s\n' 'migrate_set_parameter max-bandwidth 10G' \
-			'migrate "exec:zstd -1 >state"' 'info migrate' quit
-	} | "${QEMU[@]}" -monitor stdio >monitor.log || true
+	mkfifo "$RUN/monitor"
+	exec 5<>"$RUN/monitor"
+	timeout 300 "${QEMU[@]}" -monitor stdio <&5 >monitor.log &
+	qemu=$!
+	while ! grep -aq "$ready" "$RUN/console" && kill -0 $qemu 2>/dev/null; do
+		sleep 0.2
+	done
+	printf '%s\n' 'migrate_set_parameter max-bandwidth 10G' 'migrate "exec:zstd -1 >state"' \
+		'info migrate' quit >&5
+	wait $qemu || true
 	if ! grep -aq "$ready" "$RUN/console" || ! grep -q 'status: completed' monitor.log; then
 		cat "$RUN/console" >&2
 		die "the guest did not boot"
