@@ -2,3 +2,5 @@
 
 PROGRAMS += $(BIN)/vfab
 $(call program,vfab,$(wildcard tools/vfab/*.c))
+
+$(call madtest,test-fabric,$(wildcard tools/selftests/fabric/cases/*.c))

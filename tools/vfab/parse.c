@@ -11,7 +11,6 @@
  * resolve.c notices when one is missing.
  */
 #include <ctype.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -35,14 +34,9 @@ static const struct {
 	{ "router", "routerguid =", VFAB_NODE_ROUTER },
 };
 
-bool parse_error(struct parser *p, unsigned int line, const char *format, ...)
+bool finish_error(struct parser *p, unsigned int line)
 {
-	va_list args;
-
 	p->error->line = line;
-	va_start(args, format);
-	vsnprintf(p->error->text, sizeof(p->error->text), format, args);
-	va_end(args);
 	for (char *c = p->error->text; *c; c++)
 		if (iscntrl((unsigned char)*c))
 			*c = '?';

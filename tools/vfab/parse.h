@@ -15,10 +15,6 @@ struct name {
 	uint64_t guid;			/* if it is like "S-0002c90200400098" */
 };
 
-#ifndef __printf
-#define __printf(a, b)	__attribute__((__format__(printf, a, b)))
-#endif
-
 struct node_line {
 	struct name name;
 	uint32_t node;
@@ -56,7 +52,11 @@ struct parser {
 	unsigned int listed[VFAB_MAX_NODE_PORTS + 1];
 };
 
-__printf(3, 4) bool parse_error(struct parser *p, unsigned int line, const char *format, ...);
+/* Records the message and its line.  The value is false, for the caller to return. */
+#define parse_error(p, line, ...) \
+	(snprintf((p)->error->text, sizeof((p)->error->text), __VA_ARGS__), finish_error(p, line))
+
+bool finish_error(struct parser *p, unsigned int line);
 bool resolve(struct parser *p);
 
 #endif
