@@ -15,7 +15,8 @@ static const struct {
 
 TEST_EACH(sends_behind_a_failed_one_go_out_once, qps)
 {
-	struct port *port = tapped_port(OPTION(HOLD_SENDS) = 1, OPTION(FAIL_SENDS) = 1);
+	struct port *port = tapped_port(.options[VFAB_OPT_HOLD_SENDS] = 1,
+					.options[VFAB_OPT_FAIL_SENDS] = 1);
 	struct agent agent = agent_open(port, .qp = row->qp);
 	bool sent[256] = {};
 
@@ -36,7 +37,7 @@ TEST_EACH(sends_behind_a_failed_one_go_out_once, qps)
 
 TEST(failed_send_is_not_retried)
 {
-	struct port *port = tapped_port(OPTION(FAIL_SENDS) = 1);
+	struct port *port = tapped_port(.options[VFAB_OPT_FAIL_SENDS] = 1);
 
 	agent_send(agent_open(port), MAD(), .timeout_ms = 10, .retries = 5);
 	sleep_ms(100);
@@ -88,7 +89,7 @@ TEST(refused_retry_is_a_timeout)
 
 TEST(refused_queued_send_holds_up_no_other)
 {
-	struct port *port = tapped_port(OPTION(HOLD_SENDS) = 1);
+	struct port *port = tapped_port(.options[VFAB_OPT_HOLD_SENDS] = 1);
 	struct agent agent = agent_open(port);
 
 	for (int tid = 0; tid < SEND_QUEUE_SIZE + 3; tid++)
@@ -167,7 +168,7 @@ TEST(every_send_in_a_broken_qp_has_an_outcome)
 	struct port *port;
 
 	stock_fault("never rebuilds a QP");
-	port = tapped_port(OPTION(HOLD_SENDS) = 1);
+	port = tapped_port(.options[VFAB_OPT_HOLD_SENDS] = 1);
 	agent = agent_open(port);
 	for (size_t tid = 0; tid < ARRAY_SIZE(reported); tid++)
 		agent_send(agent, MAD(.tid = tid), .timeout_ms = 10);

@@ -31,7 +31,7 @@ TEST(switch_works_whatever_port_a_mad_came_in_on)
 
 TEST(port_with_only_qp0)
 {
-	struct port *port = tapped_port(OPTION(KIND) = VFAB_KIND_QP0_ONLY);
+	struct port *port = tapped_port(.options[VFAB_OPT_KIND] = VFAB_KIND_QP0_ONLY);
 
 	CHECK_EQ(try_register(umad_open(port), REG(.qp = 1)), -EPROTONOSUPPORT);
 	CHECK_EQ(try_register_old(umad_open(port), REG(.qp = 1, .class = 0x50)), -EPROTONOSUPPORT);
@@ -41,7 +41,7 @@ TEST(port_with_only_qp0)
 
 TEST(port_with_only_qp1)
 {
-	struct port *port = tapped_port(OPTION(KIND) = VFAB_KIND_QP1_ONLY);
+	struct port *port = tapped_port(.options[VFAB_OPT_KIND] = VFAB_KIND_QP1_ONLY);
 
 	CHECK_EQ(try_register(umad_open(port), REG(.qp = 0)), -EPROTONOSUPPORT);
 	/* Stock 6.1 makes the node for every port. */

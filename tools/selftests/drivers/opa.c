@@ -3,7 +3,7 @@
 #include "madtest.h"
 
 #define OPA_MAD(...)	MAD(.base = OPA_VERSION, .version = OPA_VERSION, __VA_ARGS__)
-#define opa_port()	tapped_port(OPTION(KIND) = VFAB_KIND_OPA)
+#define opa_port()	tapped_port(.options[VFAB_OPT_KIND] = VFAB_KIND_OPA)
 
 TEST(infiniband_mads_work_as_anywhere)
 {
@@ -70,8 +70,8 @@ static const struct {
 TEST_EACH(error_reply_is_headers_only, refusals)
 {
 	struct mad *get = OPA_MAD(.class = row->class, .len = 1000, .blank = true);
-	struct port *port = tapped_port(OPTION(KIND) = VFAB_KIND_OPA,
-					OPTION(PROCESS_MAD) = VFAB_MAD_PASS);
+	struct port *port = tapped_port(.options[VFAB_OPT_KIND] = VFAB_KIND_OPA,
+					.options[VFAB_OPT_PROCESS_MAD] = VFAB_MAD_PASS);
 	struct packet reply;
 
 	wire_send(port, mad_set_route(get, ROUTE(.pointer = 1, .count = 1)),

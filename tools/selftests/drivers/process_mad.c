@@ -7,8 +7,8 @@
 
 TEST(sleeping_driver_answers_in_order)
 {
-	struct port *port = tapped_port(OPTION(PROCESS_MAD) = VFAB_MAD_SLEEP,
-					OPTION(SLEEP_US) = 2000);
+	struct port *port = tapped_port(.options[VFAB_OPT_PROCESS_MAD] = VFAB_MAD_SLEEP,
+					.options[VFAB_OPT_SLEEP_US] = 2000);
 	struct agent agent = agent_open(port, .qp = 0);
 
 	for (int tid = 0; tid < 50; tid++)
@@ -29,7 +29,8 @@ TEST(smp_overtakes_a_gmp_that_sleeps_in_the_driver)
 	uint64_t calls;
 
 	stock_fault("serves both QPs from one thread");
-	port = tapped_port(OPTION(PROCESS_MAD) = VFAB_MAD_SLEEP, OPTION(SLEEP_US) = 3000000);
+	port = tapped_port(.options[VFAB_OPT_PROCESS_MAD] = VFAB_MAD_SLEEP,
+			   .options[VFAB_OPT_SLEEP_US] = 3000000);
 	calls = dev_stat(NEAR, VFAB_STAT_PROCESS_MAD);
 	wire_send(port, MAD());
 	WAIT_UNTIL(dev_stat(NEAR, VFAB_STAT_PROCESS_MAD) > calls);
@@ -43,7 +44,7 @@ TEST(smp_overtakes_a_gmp_that_sleeps_in_the_driver)
 
 TEST(driver_may_post_from_inside_the_call)
 {
-	struct port *port = tapped_port(OPTION(PROCESS_MAD) = VFAB_MAD_POST);
+	struct port *port = tapped_port(.options[VFAB_OPT_PROCESS_MAD] = VFAB_MAD_POST);
 	struct agent agent = agent_open(port, .qp = 0);
 
 	for (int tid = 0; tid < 20; tid++) {
@@ -67,7 +68,7 @@ static const struct {
 
 TEST_EACH(failing_driver_stops_only_the_error_reply, failures)
 {
-	struct port *port = tapped_port(OPTION(PROCESS_MAD) = row->mode);
+	struct port *port = tapped_port(.options[VFAB_OPT_PROCESS_MAD] = row->mode);
 	struct agent agent = agent_open(port, .class = CLASS_PLAIN, .methods = METHOD(GET));
 
 	wire_send(port, MAD(.method = SET));
@@ -82,7 +83,7 @@ TEST_EACH(failing_driver_stops_only_the_error_reply, failures)
 
 TEST(consumed_mad_goes_no_further)
 {
-	struct port *port = tapped_port(OPTION(PROCESS_MAD) = VFAB_MAD_CONSUME);
+	struct port *port = tapped_port(.options[VFAB_OPT_PROCESS_MAD] = VFAB_MAD_CONSUME);
 	struct agent agent = agent_open(port, .class = CLASS_PLAIN, .methods = METHOD(GET));
 	struct agent sm = agent_open(port, .class = CLASS_DR, .methods = METHOD(GET));
 	struct mad request = send_request(port, agent, MAD());
@@ -103,7 +104,7 @@ TEST(consumed_mad_goes_no_further)
 
 TEST(agent_gets_what_the_driver_passes_up)
 {
-	struct port *port = tapped_port(OPTION(PROCESS_MAD) = VFAB_MAD_PASS);
+	struct port *port = tapped_port(.options[VFAB_OPT_PROCESS_MAD] = VFAB_MAD_PASS);
 	struct agent agent = agent_open(port, .class = CLASS_SM, .methods = METHOD(GET));
 
 	wire_send(port, NODE_INFO());
@@ -113,12 +114,12 @@ TEST(agent_gets_what_the_driver_passes_up)
 
 TEST(port_works_without_the_call)
 {
-	exercise_port(tapped_port(OPTION(NO_PROCESS_MAD) = 1));
+	exercise_port(tapped_port(.options[VFAB_OPT_NO_PROCESS_MAD] = 1));
 }
 
 TEST(directed_route_ends_nowhere_without_the_call)
 {
-	struct port *port = tapped_port(OPTION(NO_PROCESS_MAD) = 1);
+	struct port *port = tapped_port(.options[VFAB_OPT_NO_PROCESS_MAD] = 1);
 	struct agent sm = agent_open(port, .class = CLASS_DR, .methods = METHOD(GET));
 
 	wire_send(port, mad_set_route(SMP(), ROUTE(.pointer = 1, .count = 1)));

@@ -8,15 +8,16 @@ static const struct {
 	const char *name;
 	uint32_t options[VFAB_OPT_COUNT];
 } drivers[] = {
-	{ "events_in_hard_irq", OPTION(CQ_CONTEXT) = VFAB_CQ_HARDIRQ },
-	{ "events_in_softirq", OPTION(CQ_CONTEXT) = VFAB_CQ_SOFTIRQ },
-	{ "events_in_a_thread", OPTION(CQ_CONTEXT) = VFAB_CQ_PROCESS },
-	{ "events_under_the_cq_lock", OPTION(CQ_CONTEXT) = VFAB_CQ_LOCKED },
-	{ "coalesced_events", OPTION(CQ_DELAY_US) = 1000 },
-	{ "late_strict_send_queue", OPTION(STRICT_SQ) = 1, OPTION(SEND_DELAY_US) = 1000 },
-	{ "reserved_tid_byte", OPTION(RESERVED_TID) = 1 },
-	{ "no_chains", OPTION(NO_CHAINS) = 1, OPTION(SEND_DELAY_US) = 1000 },
-	{ "real_dma", OPTION(DMA) = 1 },
+	{ "events_in_hard_irq", { [VFAB_OPT_CQ_CONTEXT] = VFAB_CQ_HARDIRQ } },
+	{ "events_in_softirq", { [VFAB_OPT_CQ_CONTEXT] = VFAB_CQ_SOFTIRQ } },
+	{ "events_in_a_thread", { [VFAB_OPT_CQ_CONTEXT] = VFAB_CQ_PROCESS } },
+	{ "events_under_the_cq_lock", { [VFAB_OPT_CQ_CONTEXT] = VFAB_CQ_LOCKED } },
+	{ "coalesced_events", { [VFAB_OPT_CQ_DELAY_US] = 1000 } },
+	{ "late_strict_send_queue",
+	  { [VFAB_OPT_STRICT_SQ] = 1, [VFAB_OPT_SEND_DELAY_US] = 1000 } },
+	{ "reserved_tid_byte", { [VFAB_OPT_RESERVED_TID] = 1 } },
+	{ "no_chains", { [VFAB_OPT_NO_CHAINS] = 1, [VFAB_OPT_SEND_DELAY_US] = 1000 } },
+	{ "real_dma", { [VFAB_OPT_DMA] = 1 } },
 };
 
 TEST_EACH(port_works_with, drivers)
@@ -32,12 +33,12 @@ TEST_EACH(port_works_with, drivers)
 TEST(port_works_without_query_ah)
 {
 	stock_fault("matches no response without query_ah");
-	exercise_port(tapped_port(OPTION(NO_QUERY_AH) = 1));
+	exercise_port(tapped_port(.options[VFAB_OPT_NO_QUERY_AH] = 1));
 }
 
 TEST(response_may_come_before_the_send_completion)
 {
-	struct port *port = tapped_port(OPTION(HOLD_SENDS) = 1);
+	struct port *port = tapped_port(.options[VFAB_OPT_HOLD_SENDS] = 1);
 	struct agent agent = agent_open(port);
 	struct mad request = send_request(port, agent, MAD(), .timeout_ms = 10, .retries = 3);
 
@@ -50,7 +51,7 @@ TEST(response_may_come_before_the_send_completion)
 
 TEST(ack_may_come_before_the_send_completion)
 {
-	struct port *port = tapped_port(OPTION(HOLD_SENDS) = 1);
+	struct port *port = tapped_port(.options[VFAB_OPT_HOLD_SENDS] = 1);
 	struct transfer *transfer = TRANSFER(4);
 
 	start_transfer(port, rmpp_agent(port), transfer);
@@ -86,7 +87,7 @@ TEST(trap_behind_a_full_queue_does_not_use_its_address_handle)
 	uint16_t sm_lid;
 
 	stock_fault("uses the destroyed address handle of a queued trap");
-	port = tapped_port(OPTION(HOLD_SENDS) = 1);
+	port = tapped_port(.options[VFAB_OPT_HOLD_SENDS] = 1);
 	agent = agent_open(port, .qp = 0);
 	sm_lid = file_read_number(port_file(port, "sm_lid"));
 	for (int tid = 0; tid < SEND_QUEUE_SIZE; tid++)
@@ -104,7 +105,7 @@ TEST(trap_behind_a_full_queue_does_not_use_its_address_handle)
 
 TEST(removal_finishes_the_layers_own_replies)
 {
-	struct port *port = tapped_port(OPTION(SEND_DELAY_US) = 100000);
+	struct port *port = tapped_port(.options[VFAB_OPT_SEND_DELAY_US] = 100000);
 
 	for (int tid = 0; tid < 2 * SEND_QUEUE_SIZE; tid++)
 		wire_send(port, MAD(.tid = tid));

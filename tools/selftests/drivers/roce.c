@@ -26,10 +26,11 @@ static struct port *rxe_setup(void)
 {
 	static struct port port = { .num = 1 };
 
-	shell("modprobe -a dummy crc32_generic rdma_rxe && ip link set lo up && "
-	      "ip link add dummy9 up type dummy && ip address add 192.0.2.1/24 dev dummy9 && "
-	      "ip address add 2001:db8::1/64 dev dummy9 nodad && "
-	      "rdma link add rxe0 type rxe netdev dummy9");
+	shell("modprobe -q crc32_generic; modprobe -a dummy rdma_rxe");
+	shell("ip link add dummy9 up type dummy");
+	shell("ip address add 192.0.2.1/24 dev dummy9");
+	shell("ip address add 2001:db8::1/64 dev dummy9 nodad");
+	shell("rdma link add rxe0 type rxe netdev dummy9");
 	atexit(remove_rxe);
 	port.index = MUST(umad_index("rxe0", 1));
 	return &port;

@@ -9,14 +9,14 @@
 #define TRACE_WORDS	(256 * 1024)
 #define COUNTER_BITS	14
 
-static uint8_t counters[1 << COUNTER_BITS]
-	__attribute__((__used__, __section__("__libfuzzer_extra_counters")));
+static uint8_t counters[1 << COUNTER_BITS] ATTRIBUTE(__used__)
+	ATTRIBUTE(__section__("__libfuzzer_extra_counters"));
 
 /* Word 0 counts the addresses that follow it. */
-static volatile unsigned long *own_trace, *remote_trace;
+static atomic_ulong *own_trace, *remote_trace;
 static struct port *_Atomic port;
 
-static int trace_open(volatile unsigned long **trace)
+static int trace_open(atomic_ulong **trace)
 {
 	int fd = MUST(open(KCOV_PATH, O_RDWR));
 
@@ -52,7 +52,7 @@ struct port *kcov_setup(const struct rig *rig)
 	return port;
 }
 
-static void count_edges(volatile unsigned long *trace)
+static void count_edges(atomic_ulong *trace)
 {
 	unsigned long count = trace[0], previous = 0;
 

@@ -13,4 +13,7 @@ struct port *kcov_setup(const struct rig *rig);
 /* Hands what was traced since the last call to libFuzzer. */
 void kcov_collect(void);
 
+/* libFuzzer's entry point, for which it has no C header */
+int LLVMFuzzerRunDriver(int *argc, char ***argv, int (*run)(const uint8_t *data, size_t size));
+
 #endif

@@ -23,8 +23,6 @@
 #define MAX_PORT	7	/* paths are made of numbers up to this, anywhere in the data */
 #define TID_MARK	(MAD_TID + 7)
 
-int LLVMFuzzerRunDriver(int *argc, char ***argv, int (*run)(const uint8_t *data, size_t size));
-
 /* One operation. Each takes from these fields what it needs. */
 struct op {
 	uint8_t kind;
@@ -345,7 +343,7 @@ static const struct {
 	struct rig rig;
 } targets[] = {
 	{ "ca", { .ports = 1, .lmc = 1 } },
-	{ "opa", { .ports = 1, OPTION(KIND) = VFAB_KIND_OPA } },
+	{ "opa", { .ports = 1, .options[VFAB_OPT_KIND] = VFAB_KIND_OPA } },
 	{ "switch", { .ports = 3, .near_is_switch = true } },
 };
 

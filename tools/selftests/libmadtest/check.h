@@ -15,8 +15,9 @@
 #include <stdint.h>
 
 #define ARRAY_SIZE(a)	(sizeof(a) / sizeof((a)[0]))
-#define __printf(a, b)	__attribute__((__format__(printf, a, b)))
-#define __noreturn	__attribute__((__noreturn__))
+#define ATTRIBUTE(x)	__attribute__((x))
+#define __printf(a, b)	ATTRIBUTE(__format__(printf, a, b))
+#define __noreturn	ATTRIBUTE(__noreturn__)
 
 struct test_case {
 	const char *file;
@@ -31,7 +32,7 @@ struct test_case {
 void test_register(struct test_case *test);
 
 #define __TEST(fn, table, size, count)						\
-	static __attribute__((__constructor__)) void register_##fn(void)	\
+	static ATTRIBUTE(__constructor__) void register_##fn(void)	\
 	{									\
 		static struct test_case test = {				\
 			__FILE__, #fn, run_##fn, table, size, count		\
@@ -55,7 +56,7 @@ void test_register(struct test_case *test);
 
 __printf(1, 2) void note(const char *fmt, ...);
 __printf(1, 2) __noreturn void skip(const char *fmt, ...);
-__printf(3, 4) __noreturn void fail_at(const char *file, int line, const char *fmt, ...);
+__printf(2, 3) __noreturn void fail_at(const char *where, const char *fmt, ...);
 
 /* Replaces the case's time limit, counting from now. */
 void test_time_limit(unsigned int seconds);
@@ -71,15 +72,15 @@ void stock_fault(const char *what);
 /* Marks a case that needs something the stock layer does not have. */
 void needs_madrigal(const char *what);
 
-void check_range(const char *file, int line, const char *expr, long long seen,
+void check_range(const char *where, const char *expr, long long seen,
 		 long long min, long long max);
-void check_equal(const char *file, int line, const char *expr, long long seen, long long want);
-void check_bytes(const char *file, int line, const char *expr, const void *seen,
+void check_equal(const char *where, const char *expr, long long seen, long long want);
+void check_bytes(const char *where, const char *expr, const void *seen,
 		 const void *want, size_t len);
-void check_hex(const char *file, int line, const char *expr, const void *seen, const char *hex);
-void check_string(const char *file, int line, const char *expr, const char *seen,
+void check_hex(const char *where, const char *expr, const void *seen, const char *hex);
+void check_string(const char *where, const char *expr, const char *seen,
 		  const char *want);
-long check_call(const char *file, int line, const char *expr, long ret);
+long check_call(const char *where, const char *expr, long ret);
 
 /* The result of a C library call in the kernel's form: a value or -errno. */
 static inline long sys(long ret)
@@ -91,11 +92,11 @@ static inline long sys(long ret)
 extern __thread const char *last_step;
 #define __STRINGIFY(x)			#x
 #define __POSITION(line)		__FILE__ ":" __STRINGIFY(line)
-#define STEP(call)			(last_step = __POSITION(__LINE__), (call))
+#define STEP(call)			(last_step = __HERE, (call))
 
-#define __HERE				__FILE__, __LINE__
+#define __HERE				__POSITION(__LINE__)
 
-#define FAIL(...)			fail_at(__FILE__, __LINE__, __VA_ARGS__)
+#define FAIL(...)			fail_at(__HERE, __VA_ARGS__)
 #define CHECK(cond)			((cond) ? (void)0 : FAIL("%s is false", #cond))
 #define CHECK_EQ(seen, want)		check_equal(__HERE, #seen, seen, want)
 #define CHECK_RANGE(seen, min, max)	check_range(__HERE, #seen, seen, min, max)

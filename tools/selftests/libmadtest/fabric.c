@@ -50,12 +50,14 @@ static void describe_node(const struct rig *rig, int end, struct vfab_node_spec 
 	uint64_t guid = end == NEAR ? NEAR_GUID : FAR_GUID;
 	uint16_t lid = end == NEAR ? NEAR_LID : FAR_LID;
 
-	node->guid = guid;
-	node->system_guid = guid;
-	node->type = is_switch ? VFAB_NODE_SWITCH : VFAB_NODE_CA;
-	node->num_ports = rig->ports;
-	node->flags = is_switch ? VFAB_NODE_ENHANCED_PORT0 : 0;
-	strcpy(node->description, end == NEAR ? "near" : "far");
+	*node = (struct vfab_node_spec){
+		.guid = guid,
+		.system_guid = guid,
+		.type = is_switch ? VFAB_NODE_SWITCH : VFAB_NODE_CA,
+		.num_ports = rig->ports,
+		.flags = is_switch ? VFAB_NODE_ENHANCED_PORT0 : 0,
+		.description = "test node",
+	};
 
 	for (int num = 0; num <= rig->ports; num++) {
 		ports[num] = (struct vfab_port_spec){
@@ -256,8 +258,9 @@ struct packet __wire_recv(struct port *port)
 static void send_fence(struct port *port)
 {
 	uint8_t class = port->last_qp ? CLASS_PLAIN : CLASS_SM;
+	const struct mad *fence = MAD(.class = class, .version = FENCE_VERSION, .tid = FENCE_TID);
 
-	wire_send_from(port, MAD(.class = class, .version = FENCE_VERSION, .tid = FENCE_TID), FROM());
+	wire_send_from(port, fence, FROM());
 }
 
 static bool recv_before_fence(struct port *port, struct packet *packet)

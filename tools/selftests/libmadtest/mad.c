@@ -84,7 +84,7 @@ struct mad *mad_reply(struct mad *reply, const struct mad *request)
 	return reply;
 }
 
-void check_mad(const char *file, int line, const char *expr, const struct mad *seen,
+void check_mad(const char *where, const char *expr, const struct mad *seen,
 	       const struct mad *want, bool whole_tid)
 {
 	struct mad expected = *want;
@@ -92,8 +92,8 @@ void check_mad(const char *file, int line, const char *expr, const struct mad *s
 	if (!whole_tid)
 		put32(&expected, MAD_TID, tid_high(seen));
 	if (seen->len != want->len)
-		fail_at(file, line, "%s has %zu bytes, expected %zu", expr, seen->len, want->len);
-	check_bytes(file, line, expr, seen->b, expected.b, want->len);
+		fail_at(where, "%s has %zu bytes, expected %zu", expr, seen->len, want->len);
+	check_bytes(where, expr, seen->b, expected.b, want->len);
 }
 
 const char *mad_describe(const struct mad *mad)

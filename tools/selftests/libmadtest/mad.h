@@ -149,7 +149,7 @@ size_t class_header_size(uint8_t class);
 /* The same length and bytes; a request's high TID half is the layer's to choose. */
 #define CHECK_SAME_MAD(seen, want)	check_mad(__HERE, #seen, seen, want, true)
 #define CHECK_SAME_REQUEST(seen, want)	check_mad(__HERE, #seen, seen, want, false)
-void check_mad(const char *file, int line, const char *expr, const struct mad *seen,
+void check_mad(const char *where, const char *expr, const struct mad *seen,
 	       const struct mad *want, bool whole_tid);
 
 /* The first 36 bytes in hexadecimal, for messages */

@@ -46,10 +46,10 @@ int patience_ms(void)
 	return ms;
 }
 
-void still_patient(const char *file, int line, const char *cond, uint64_t start_us)
+void still_patient(const char *where, const char *cond, uint64_t start_us)
 {
 	if (ms_since(start_us) > PATIENCE_MS)
-		fail_at(file, line, "%s never came true", cond);
+		fail_at(where, "%s never came true", cond);
 }
 
 int poll_one(int fd, int events, int timeout_ms)
@@ -175,6 +175,11 @@ void setting_change(const char *path, const char *value)
 	snprintf(old->value, sizeof(old->value), "%.63s", file_read(path));
 	settings->count++;
 	file_write(path, value);
+}
+
+void parameter_change(const char *name, unsigned int value)
+{
+	setting_change(format("/sys/module/ib_core/parameters/mad_%s", name), format("%u", value));
 }
 
 void settings_restore(void)

@@ -22,7 +22,7 @@ uint64_t now_us(void);
 long ms_since(uint64_t start_us);
 void sleep_ms(unsigned int ms);
 
-void still_patient(const char *file, int line, const char *cond, uint64_t start_us);
+void still_patient(const char *where, const char *cond, uint64_t start_us);
 #define WAIT_UNTIL(cond)							\
 	for (uint64_t __start = now_us(); !(cond); sleep_ms(2))			\
 		still_patient(__HERE, #cond, __start)
@@ -44,6 +44,8 @@ unsigned long env_number(const char *name, unsigned long otherwise);
 
 /* Writes a file of sysfs or procfs. The old value returns when the case ends. */
 void setting_change(const char *path, const char *value);
+/* The same for a parameter of the MAD layer, named without its prefix */
+void parameter_change(const char *name, unsigned int value);
 void settings_init(void);
 void settings_restore(void);
 

@@ -60,7 +60,7 @@ void skip(const char *fmt, ...)
 	exit(SKIPPED);
 }
 
-void fail_at(const char *file, int line, const char *fmt, ...)
+void fail_at(const char *where, const char *fmt, ...)
 {
 	char text[1024];
 	va_list args;
@@ -68,7 +68,7 @@ void fail_at(const char *file, int line, const char *fmt, ...)
 	va_start(args, fmt);
 	vsnprintf(text, sizeof(text), fmt, args);
 	va_end(args);
-	note("%s:%d: %s", basename(file), line, text);
+	note("%s: %s", basename(where), text);
 	if (last_step)
 		note("last step begun: %s", basename(last_step));
 	exit(FAILED);
@@ -123,7 +123,7 @@ static bool selected(const char *name)
 
 typedef void visit_fn(const struct test_case *test, const void *row, const char *name);
 
-static void for_each_case(visit_fn *visit)
+static void visit_cases(visit_fn *visit)
 {
 	nr_cases = 0;
 	for (const struct test_case *test = first_test; test; test = test->next) {
@@ -191,7 +191,7 @@ int main(int argc, char **argv)
 
 	setlinebuf(stdout);
 	patterns = argv + 1 + list;
-	for_each_case(list ? list_case : NULL);
+	visit_cases(list ? list_case : NULL);
 	if (!nr_cases) {
 		fprintf(stderr, "No case matches. Usage: %s [-l] [PATTERN...]\n", argv[0]);
 		return 2;
@@ -204,6 +204,6 @@ int main(int argc, char **argv)
 	MUST(prctl(PR_SET_CHILD_SUBREAPER, 1));
 
 	printf("TAP version 13\n1..%u\n", nr_cases);
-	for_each_case(run_case);
+	visit_cases(run_case);
 	return nr_failed ? FAILED : PASSED;
 }

@@ -111,12 +111,14 @@ static void use_everything(struct port *port, const struct transfer *transfer, u
 	struct agent smp = { fd, try_register(fd, REG(.class = CLASS_DR, .methods = METHOD(GET))) };
 	struct agent gmp = { fd, try_register(fd, REG(.class = CLASS_VENDOR, .rmpp = 1,
 						      .methods = METHOD(SET))) };
+	struct mad *node_info = mad_set_route(SMP(.attr = ATTR_NODE_INFO), ROUTE());
+	struct mad *get = MAD(.class = CLASS_VENDOR, .tid = 2);
 	struct entry extra;
 
 	close(open(issm_path(port), O_RDONLY | O_NONBLOCK));
-	if (!try_send_to(smp, mad_set_route(SMP(.attr = ATTR_NODE_INFO), ROUTE()), to))
+	if (!try_send_to(smp, node_info, to))
 		take_one_outcome(fd);
-	if (!try_send_to(gmp, MAD(.class = CLASS_VENDOR, .tid = 2), to))
+	if (!try_send_to(gmp, get, to))
 		take_one_outcome(fd);
 	if (!try_send_transfer(gmp, transfer, to))
 		take_one_outcome(fd);
@@ -176,7 +178,7 @@ TEST(device_survives_each_failed_driver_call)
 	do {
 		test_time_limit(PATIENCE_MS / 1000);
 		nth = next_place(nth);
-		struck = dev_try_add(NEAR, RIG(OPTION(FAIL_CALL) = nth));
+		struck = dev_try_add(NEAR, RIG(.options[VFAB_OPT_FAIL_CALL] = nth));
 		if (!struck) {
 			struck = dev_stat(NEAR, VFAB_STAT_CALLS_FAILED);
 			expect_whole_or_absent();

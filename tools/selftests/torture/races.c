@@ -132,7 +132,7 @@ TEST(devices_come_and_go)
 
 		traffic_await_answers(1 + rng_below(&rng, 20));
 		remove_under_sleepers(dev);
-		CHECK_EQ(dev_try_add(dev, RIG(OPTION(DMA) = rng_below(&rng, 2))), 0);
+		CHECK_EQ(dev_try_add(dev, RIG(.options[VFAB_OPT_DMA] = rng_below(&rng, 2))), 0);
 	}
 	note("%u removals and additions", rounds);
 	traffic_stop();

@@ -119,7 +119,8 @@ static void answer(struct worker *worker, size_t len)
 	struct ib_user_mad_hdr to = TO(.lid = worker->hdr->lid, .retries = 3);
 	struct agent agent = { worker->fd, worker->hdr->id };
 	const struct mad *request = worker->mad;
-	struct mad *reply = MAD(.class = request->class, .method = GET_RESP, .tid = tid_of(request));
+	struct mad *reply = MAD(.class = request->class, .method = GET_RESP,
+				.tid = tid_of(request));
 	long ret;
 
 	if (request->class == CLASS_PLAIN) {
@@ -155,8 +156,8 @@ static long send_one(struct worker *worker, uint32_t tid)
 {
 	struct rng *rng = &worker->rng;
 	/* The short timeouts run out at about the time that the answer comes. */
-	struct ib_user_mad_hdr to = TO(.timeout_ms = 1 + rng_below(rng, rng_below(rng, 3) ? 300 : 20),
-				       .retries = rng_below(rng, 3));
+	uint32_t timeout_ms = 1 + rng_below(rng, rng_below(rng, 3) ? 200 : 20);
+	struct ib_user_mad_hdr to = TO(.timeout_ms = timeout_ms, .retries = rng_below(rng, 3));
 	struct agent smp = { worker->fd, SMP_AGENT }, gmp = { worker->fd, GMP_AGENT };
 	struct agent rmpp = { worker->fd, RMPP_AGENT };
 	struct mad *node_info = SMP(.attr = ATTR_NODE_INFO, .tid = tid);
@@ -320,7 +321,7 @@ static unsigned long total(enum count count)
 
 static void report(void)
 {
-	note("%ld s: %lu solicited, %lu answered, %lu timed out, %lu cancelled, %lu without outcome",
+	note("%ld s: %lu solicited, %lu answered, %lu timed out, %lu cancelled, %lu lost",
 	     ms_since(started) / 1000, total(SOLICITED), total(ANSWERED), total(TIMED_OUT),
 	     total(CANCELLED), total(MISSING));
 	reported = now_us();

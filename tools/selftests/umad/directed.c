@@ -98,7 +98,7 @@ static struct node node_setup(const struct rig *rig)
 }
 
 #define CA	node_setup(RIG())
-#define OPA_CA	node_setup(RIG(OPTION(KIND) = VFAB_KIND_OPA))
+#define OPA_CA	node_setup(RIG(.options[VFAB_OPT_KIND] = VFAB_KIND_OPA))
 #define SWITCH	node_setup(RIG(.near_is_switch = true, .ports = 3))
 
 static void expect_verdict(struct node node, struct mad *smp, const struct verdict *verdict)

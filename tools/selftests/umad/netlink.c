@@ -9,7 +9,7 @@
 
 struct answer {
 	uint32_t dev_index;
-	char name[32];
+	const char *name;
 	uint64_t number, abi;
 };
 
@@ -24,7 +24,7 @@ static int parse_answer(const struct nlmsghdr *msg, void *data)
 			answer->dev_index = mnl_attr_get_u32(attr);
 			break;
 		case RDMA_NLDEV_ATTR_CHARDEV_NAME:
-			strncpy(answer->name, mnl_attr_get_str(attr), sizeof(answer->name) - 1);
+			answer->name = mnl_attr_get_str(attr);
 			break;
 		case RDMA_NLDEV_ATTR_CHARDEV:
 			answer->number = mnl_attr_get_u64(attr);

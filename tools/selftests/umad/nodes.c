@@ -27,6 +27,8 @@ static mode_t permissions(const char *path)
 
 TEST(each_port_has_two_nodes_and_their_attributes)
 {
+	static const char * const names[] = { "vfab0\n", "vfab1\n" };
+
 	fabric_load(RIG(.ports = 2, .far_is_local = true));
 	CHECK_STR(file_read(CLASS_DIR "/abi_version"), "5\n");
 
@@ -34,12 +36,11 @@ TEST(each_port_has_two_nodes_and_their_attributes)
 		CHECK_EQ(node_number(format("/dev/infiniband/umad%d", n)), makedev(231, n));
 		CHECK_EQ(node_number(format("/dev/infiniband/issm%d", n)), makedev(231, 64 + n));
 		for (int issm = 0; issm < 2; issm++) {
-			const char *dir = format(CLASS_DIR "/%s%d", issm ? "issm" : "umad", n);
-
-			CHECK_STR(file_read(format("%s/ibdev", dir)), n < 2 ? "vfab0\n" : "vfab1\n");
-			CHECK_STR(file_read(format("%s/port", dir)), n % 2 ? "2\n" : "1\n");
-			CHECK_EQ(permissions(format("%s/ibdev", dir)), 0444);
-			CHECK_EQ(permissions(format("%s/port", dir)), 0444);
+			MUST(chdir(format(CLASS_DIR "/%s%d", issm ? "issm" : "umad", n)));
+			CHECK_STR(file_read("ibdev"), names[n / 2]);
+			CHECK_STR(file_read("port"), n % 2 ? "2\n" : "1\n");
+			CHECK_EQ(permissions("ibdev"), 0444);
+			CHECK_EQ(permissions("port"), 0444);
 		}
 	}
 }

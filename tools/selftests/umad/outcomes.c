@@ -8,7 +8,7 @@ TEST(send_error_is_reported)
 	struct port *port;
 
 	stock_fault("hides send errors");
-	port = tapped_port(OPTION(FAIL_SENDS) = 1);
+	port = tapped_port(.options[VFAB_OPT_FAIL_SENDS] = 1);
 	agent = agent_open(port);
 	agent_send(agent, MAD(), .timeout_ms = LONG_MS, .retries = 3);
 	expect_timeout(agent, 1);
@@ -58,7 +58,7 @@ TEST_EACH(unanswered_local_smp_times_out, silences)
 	struct port *port;
 
 	stock_fault("never times a local SMP out");
-	port = tapped_port(OPTION(PROCESS_MAD) = row->driver);
+	port = tapped_port(.options[VFAB_OPT_PROCESS_MAD] = row->driver);
 	agent = agent_open(port, .qp = 0);
 	if (row->with_sm)
 		agent_open(port, .class = CLASS_DR, .methods = METHOD(GET));
@@ -143,7 +143,7 @@ TEST(tid_is_free_as_soon_as_the_answer_is_readable)
 	struct mad request;
 
 	stock_fault("counts an answered request as a duplicate until it completes");
-	port = tapped_port(OPTION(SEND_DELAY_US) = 50000);
+	port = tapped_port(.options[VFAB_OPT_SEND_DELAY_US] = 50000);
 	agent = agent_open(port);
 	for (int i = 0; i < 10; i++) {
 		request = send_request(port, agent, MAD());

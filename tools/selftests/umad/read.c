@@ -24,9 +24,9 @@ TEST(header_tells_where_the_mad_came_from)
 	wire_send(port, MAD(.class = 10), .slid = 0x1234, .src_qp = 0xabcdef, .sl = 13,
 		  .path_bits = 3, .pkey_index = 2);
 	entry = expect_mad(agent, MAD(.class = 10));
-	CHECK_HEX(&entry.hdr, "01000000 00000000 00000000 00000000 40010000 00abcdef 00000000"
-			      "1234 0d 03 00 00 00 00 00000000000000000000000000000000 00000000"
-			      "0200 000000000000");
+	CHECK_HEX(&entry.hdr, "01000000 00000000 00000000 00000000 40010000 00abcdef 00000000");
+	CHECK_HEX(&entry.hdr.lid, "1234 0d 03 00 00 00 00 00000000000000000000000000000000");
+	CHECK_HEX(&entry.hdr.flow_label, "00000000 0200 000000000000");
 }
 
 TEST(header_has_the_senders_grh)
@@ -36,8 +36,8 @@ TEST(header_has_the_senders_grh)
 
 	wire_send_from(port, MAD(), with_grh(FROM()));
 	entry = expect_mad(agent, MAD());
-	CHECK_HEX(&entry.hdr.lid, "0180 00 00 01 00 ff 5a fe80000000000000 0200000000bb0001"
-				  "00012345");
+	CHECK_HEX(&entry.hdr.lid, "0180 00 00 01 00 ff 5a fe80000000000000 0200000000bb0001");
+	CHECK_HEX(&entry.hdr.flow_label, "00012345");
 }
 
 TEST(mad_to_an_unknown_gid_is_dropped)

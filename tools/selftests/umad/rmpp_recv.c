@@ -35,9 +35,9 @@ TEST(ack_is_the_headers_turned_round)
 
 	ack = wire_recv(port);
 	CHECK_EQ(ack.mad.len, 256);
-	CHECK_HEX(ack.mad.b, "01 03 01 94 0000 0000 0102030405060708 7e57 0000 00000000"
-			     "01 02 01 00 00000001 00000041"
-			     "5a5a5a5a 5a5a5a5a 5a5a5a5a 5a5a5a5a 5a5a5a5a");
+	CHECK_HEX(ack.mad.b, "01 03 01 94 0000 0000 0102030405060708 7e57 0000 00000000");
+	CHECK_HEX(ack.mad.b + 24, "01 02 01 00 00000001 00000041");
+	CHECK_HEX(ack.mad.b + 36, "5a5a5a5a 5a5a5a5a 5a5a5a5a 5a5a5a5a 5a5a5a5a");
 	CHECK_ZERO(ack.mad.b + 56, 200);
 	CHECK_EQ(ack.head.dlid, 0x4321);
 	CHECK_EQ(ack.head.slid, NEAR_LID + 1);

@@ -32,38 +32,34 @@ static const struct {
 	const char *name;
 	uint8_t class;
 	size_t len;
-	const char *first, *middle, *last;
+	const char *headers[3];
 } shapes[] = {
-	{ "empty_sa_table", CLASS_SA, 0, "01 01 07 00 00000001 00000014" },
-	{ "one_byte", CLASS_SA, 1, "01 01 07 00 00000001 00000015" },
-	{ "one_full_segment", CLASS_SA, 200, "01 01 07 00 00000001 000000dc" },
-	{ "one_byte_more", CLASS_SA, 201, "01 01 03 00 00000001 000000f1", NULL,
-	  "01 01 05 00 00000002 00000015" },
-	{ "three_full_segments", CLASS_SA, 600, "01 01 03 00 00000001 00000294",
-	  "01 01 01 00 00000002 00000000", "01 01 05 00 00000003 000000dc" },
-	{ "vendor", CLASS_VENDOR, 500, "01 01 03 00 00000001 00000200",
-	  "01 01 01 00 00000002 00000000", "01 01 05 00 00000003 00000048" },
-	{ "device_management", CLASS_DEVMGT, 400, "01 01 03 00 00000001 000001e4",
-	  "01 01 01 00 00000002 00000000", "01 01 05 00 00000003 0000002c" },
+	{ "empty_sa_table", CLASS_SA, 0, { "01 01 07 00 00000001 00000014" } },
+	{ "one_byte", CLASS_SA, 1, { "01 01 07 00 00000001 00000015" } },
+	{ "one_full_segment", CLASS_SA, 200, { "01 01 07 00 00000001 000000dc" } },
+	{ "one_byte_more", CLASS_SA, 201, { "01 01 03 00 00000001 000000f1",
+	  "01 01 05 00 00000002 00000015" } },
+	{ "three_full_segments", CLASS_SA, 600, { "01 01 03 00 00000001 00000294",
+	  "01 01 01 00 00000002 00000000", "01 01 05 00 00000003 000000dc" } },
+	{ "vendor", CLASS_VENDOR, 500, { "01 01 03 00 00000001 00000200",
+	  "01 01 01 00 00000002 00000000", "01 01 05 00 00000003 00000048" } },
+	{ "device_management", CLASS_DEVMGT, 400, { "01 01 03 00 00000001 000001e4",
+	  "01 01 01 00 00000002 00000000", "01 01 05 00 00000003 0000002c" } },
 };
 
 TEST_EACH(segment_headers, shapes)
 {
 	struct transfer *transfer = transfer_new(MAD(.class = row->class), row->len);
-	const char *headers[] = { row->first, row->middle, row->last };
 
 	/* The layer must discard the caller's RMPP header and repeat the class header. */
 	fill_pattern(transfer->head.b + MAD_HEADER, transfer->header_size - MAD_HEADER, 1);
 	setup();
 	CHECK_EQ(try_send_transfer(agent, transfer, TO(.retries = 3)), 0);
 
-	for (size_t i = 0; i < ARRAY_SIZE(headers); i++) {
-		struct packet packet;
+	for (size_t i = 0; i < transfer->segments; i++) {
+		struct packet packet = wire_recv_new(port, transfer);
 
-		if (!headers[i])
-			continue;
-		packet = wire_recv_new(port, transfer);
-		CHECK_HEX(packet.mad.b + MAD_HEADER, headers[i]);
+		CHECK_HEX(packet.mad.b + MAD_HEADER, row->headers[i]);
 		put32(&transfer->head, MAD_TID, tid_high(&packet.mad));
 		CHECK_SAME_MAD(&packet.mad, SEGMENT(transfer, ++transfer->seen));
 		wire_send(port, ACK(transfer, transfer->seen, 10));

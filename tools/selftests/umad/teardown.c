@@ -42,7 +42,7 @@ static long unregister(void *arg)
 
 TEST(unregistering_waits_for_the_hardware)
 {
-	struct port *port = tapped_port(OPTION(HOLD_SENDS) = 1);
+	struct port *port = tapped_port(.options[VFAB_OPT_HOLD_SENDS] = 1);
 	struct agent agent = agent_open(port);
 	struct task *task;
 
@@ -86,7 +86,7 @@ static long close_file(void *arg)
 
 TEST(mads_written_just_before_close_still_leave)
 {
-	struct port *port = tapped_port(OPTION(HOLD_SENDS) = 1);
+	struct port *port = tapped_port(.options[VFAB_OPT_HOLD_SENDS] = 1);
 	struct agent agent = agent_open(port);
 	struct task *task;
 

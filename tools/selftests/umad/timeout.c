@@ -135,7 +135,7 @@ TEST(reports_come_in_order_of_deadline)
 
 TEST(timer_starts_when_the_hardware_is_done)
 {
-	struct port *port = tapped_port(OPTION(HOLD_SENDS) = 1);
+	struct port *port = tapped_port(.options[VFAB_OPT_HOLD_SENDS] = 1);
 	struct agent agent = agent_open(port);
 	uint64_t released;
 
@@ -150,7 +150,7 @@ TEST(timer_starts_when_the_hardware_is_done)
 
 TEST(full_send_queue_delays_but_keeps_order)
 {
-	struct port *port = tapped_port(OPTION(HOLD_SENDS) = 1);
+	struct port *port = tapped_port(.options[VFAB_OPT_HOLD_SENDS] = 1);
 	struct agent agents[2] = { agent_open(port), agent_open(port) };
 	const uint32_t count = 3 * SEND_QUEUE_SIZE;
 

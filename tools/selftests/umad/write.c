@@ -257,7 +257,7 @@ TEST(duplicates_are_found_across_a_file_but_not_between_files)
 
 TEST(send_without_timeout_stops_being_a_duplicate)
 {
-	struct port *port = tapped_port(OPTION(HOLD_SENDS) = 1);
+	struct port *port = tapped_port(.options[VFAB_OPT_HOLD_SENDS] = 1);
 	struct agent agent = agent_open(port);
 
 	agent_send(agent, MAD(.method = GET_RESP));

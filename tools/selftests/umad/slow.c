@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* The RMPP timers that take many seconds to run out. */
+/* Long timers, and the default limits at their real size. */
 #include "madtest.h"
+
+#define MIB	(1 << 20)
 
 static void expect_expiry(struct port *port, const struct transfer *transfer, uint64_t since)
 {
@@ -62,4 +64,67 @@ TEST(new_ack_restores_the_retries)
 		wire_send(port, ACK(transfer, number, number + 1));
 		expect_segments(port, transfer, number + 1);
 	}
+}
+
+TEST(table_of_64_mib_is_within_the_defaults)
+{
+	struct transfer *table = TRANSFER(64 * MIB / VENDOR_DATA + 1);
+	struct agent sender, receiver;
+
+	needs_madrigal("limits in bytes");
+	fabric_load(RIG(.far_is_local = true));
+	sender = agent_open(port_find(NEAR, 1), .rmpp = 1);
+	receiver = rmpp_agent(port_find(FAR, 1));
+	CHECK_EQ(try_send_transfer(sender, table, TO(.retries = 5)), 0);
+	CHECK_EQ(poll_one(receiver.fd, POLLIN, 5 * PATIENCE_MS), POLLIN);
+	expect_transfer(receiver, table);
+}
+
+static long free_mib(void)
+{
+	return file_read_field("/proc/meminfo", "MemAvailable:") / 1024;
+}
+
+static void check_held(long before, long *peak)
+{
+	long held = before - free_mib();
+
+	CHECK_RANGE(held, -100, 511);
+	if (held > *peak)
+		*peak = held;
+	test_time_limit(4 * PATIENCE_MS / 1000);
+}
+
+TEST(one_file_and_one_peer_each_hold_less_than_512_mib)
+{
+	struct transfer *transfer = TRANSFER(8 * MIB / VENDOR_DATA);
+	struct transfer *endless = TRANSFER(512 * MIB / MAD_SIZE);
+	long before, peak = 0;
+	struct agent agent;
+	struct port *port;
+	uint32_t tid = 0;
+
+	stock_fault("holds any amount");
+	port = tapped_port();
+	agent = rmpp_agent(port);
+	before = free_mib();
+
+	/* First its unread messages, until they are refused or dropped, then its sends */
+	for (; tid < 70; tid++) {
+		set_tid(&transfer->head, tid);
+		try_feed_transfer(port, transfer);
+		wire_drain(port, NULL);
+		check_held(before, &peak);
+	}
+	do {
+		set_tid(&transfer->head, tid++);
+		check_held(before, &peak);
+	} while (!try_send_transfer(agent, transfer, TO(.retries = -1)));
+	note("a file held %ld MiB", peak);
+	close(agent.fd);
+	wire_drain(port, NULL);
+
+	/* A transfer can be no larger than what its peer may hold. */
+	rmpp_agent(port);
+	CHECK(!try_feed_transfer(port, endless));
 }
