@@ -34,6 +34,8 @@ describe_machine() {
 	cmdline+=" sysrq_always_enabled printk.devkmsg=on"
 	# These checks are slow in emulation, and fail on a busy host.
 	cmdline+=" no_timer_check tsc=reliable cryptomgr.notests"
+	# Each of these takes a minute under the debug kernel's checkers.
+	[[ $KERNEL_NAME == 6.* ]] || cmdline+=" acpi=noirq pty.legacy_count=0"
 
 	QEMU=(qemu-system-x86_64 -nodefaults -display none -no-reboot -machine "pc,i8042=off"
 		-smp "$CPUS" -m "$MEMORY" -cpu "qemu64,+rdrand" -accel tcg
@@ -59,7 +61,7 @@ save_booted_machine() {
 
 	mkfifo "$RUN/monitor"
 	exec 5<>"$RUN/monitor"
-	timeout 300 "${QEMU[@]}" -monitor stdio <&5 >monitor.log &
+	timeout --foreground 600 "${QEMU[@]}" -monitor stdio <&5 >monitor.log &
 	qemu=$!
 	while ! grep -aq "$ready" "$RUN/console" && kill -0 $qemu 2>/dev/null; do
 		sleep 0.2
