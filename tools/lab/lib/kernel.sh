@@ -66,17 +66,13 @@ fetch_debian_kernel() {
 	echo "$release" >release
 }
 
-# build_kernel LOCALVERSION: build ./source with the options in debug.config.
+# build_kernel LOCALVERSION CONFIG...: build ./source with tinyconfig and these options.
 build_kernel() {
 	local make=(make -s -C source/ "O=$PWD/headers" "LOCALVERSION=$1" -j"$(nproc)")
-	local lost
 
 	"${make[@]}" tinyconfig >/dev/null
-	cat "$LAB/debug.config" >>headers/.config
+	cat "${@:2}" >>headers/.config
 	"${make[@]}" olddefconfig 2>/dev/null
-	if lost=$(grep ^CONFIG_ "$LAB/debug.config" | grep -vxFf headers/.config); then
-		say "this kernel does not take these options:" $'\n'"$lost"
-	fi
 
 	say "building the kernel: about 1,500 files and 15 CPU-minutes, once"
 	"${make[@]}" --no-silent bzImage modules |
@@ -90,10 +86,17 @@ build_kernel() {
 
 build_debug_kernel() {
 	ln -sfn "$1/source" source
-	build_kernel -debug
+	build_kernel -debug "$LAB/debug.config"
+	! grep ^CONFIG_ "$LAB/debug.config" | grep -vxFf headers/.config ||
+		die "the kernel did not take the options above"
 }
 
 build_latest_kernel() {
+	[[ -e package ]] || fetch_latest_source
+	build_kernel -latest "$LAB"/{debug,latest}.config
+}
+
+fetch_latest_source() {
 	local mirror package
 
 	# shellcheck disable=SC2016 # a field of apt's, not an expansion
@@ -108,7 +111,7 @@ build_latest_kernel() {
 	unpack root ./*.deb
 	unpack_source
 	rm -r apt ./*.deb root
-	build_kernel -latest
+	echo "$package" >package
 }
 
 # lab_kernel NAME: set KERNEL to that kernel's cache entry, making it if need be.
@@ -127,7 +130,7 @@ lab_kernel() {
 		cached "$KERNEL" build_debug_kernel "$base"
 		;;
 	latest)
-		KERNEL=$CACHE/kernels/latest-$(grep ^CONFIG_ "$LAB/debug.config" | digest)
+		KERNEL=$CACHE/kernels/latest-$(grep -h CONFIG_ "$LAB"/{debug,latest}.config | digest)
 		cached "$KERNEL" build_latest_kernel
 		;;
 	*)
