@@ -188,7 +188,7 @@ TEST(omni_path_answer_is_as_long_as_its_attribute)
 				  .attr = ATTR_NODE_INFO, .len = OPA_SMP_DATA);
 	struct mad mad;
 
-	fabric_load(RIG(OPTION(KIND) = VFAB_KIND_OPA));
+	fabric_load(RIG(.options[VFAB_OPT_KIND] = VFAB_KIND_OPA));
 	open_askers();
 	mad = ask(LID_PERMISSIVE, mad_set_route(request, ROUTE(.count = 1, .path = { 0, 1 })));
 	CHECK_EQ(mad.len, OPA_SMP_DATA + 44);

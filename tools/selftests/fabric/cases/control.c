@@ -37,7 +37,7 @@ TEST(bad_requests)
 	REFUSED(EEXIST, ADD_DEV, vfab_dev_spec, .node = 1, .dev = VFAB_NONE);
 	REFUSED(EEXIST, ADD_DEV, vfab_dev_spec, .node = 2, .dev = 1);
 	REFUSED(EINVAL, ADD_DEV, vfab_dev_spec, .node = 2, .dev = VFAB_MAX_DEVS);
-	REFUSED(ERANGE, ADD_DEV, vfab_dev_spec, .node = 2, .dev = 2, OPTION(KIND) = 4);
+	REFUSED(ERANGE, ADD_DEV, vfab_dev_spec, .node = 2, .dev = 2, .options[VFAB_OPT_KIND] = 4);
 	REFUSED(ENODEV, GET_DEV, vfab_dev_info, .spec.dev = VFAB_NONE);
 	REFUSED(EBUSY, SET_OPTION, vfab_set_option, 0, VFAB_OPT_DMA, 1);
 	REFUSED(EINVAL, SET_OPTION, vfab_set_option, 0, VFAB_OPT_COUNT, 0);

@@ -32,7 +32,7 @@ TEST(tap_copies_or_diverts_until_its_file_is_closed)
 
 TEST(late_interrupt_lets_the_receive_queue_run_dry)
 {
-	struct port *port = tapped_port(OPTION(CQ_DELAY_US) = VFAB_MAX_DELAY_US);
+	struct port *port = tapped_port(.options[VFAB_OPT_CQ_DELAY_US] = VFAB_MAX_DELAY_US);
 	uint64_t sent = 0;
 
 	while (!wire_try_send(port, MAD(.method = SEND), FROM()))
@@ -44,7 +44,7 @@ TEST(late_interrupt_lets_the_receive_queue_run_dry)
 
 TEST(completions_are_held_but_packets_leave)
 {
-	struct port *port = tapped_port(OPTION(HOLD_SENDS) = 1);
+	struct port *port = tapped_port(.options[VFAB_OPT_HOLD_SENDS] = 1);
 
 	open_askers();
 	for (int i = 0; i < 3; i++) {
@@ -60,7 +60,7 @@ TEST(late_completion_comes_by_itself)
 {
 	uint64_t start;
 
-	tapped_port(OPTION(SEND_DELAY_US) = 300000);
+	tapped_port(.options[VFAB_OPT_SEND_DELAY_US] = 300000);
 	open_askers();
 	start = now_us();
 	agent_send(askers[1], MAD());
