@@ -65,7 +65,8 @@ bool on_stock(void);
 
 /*
  * Marks a case that the stock layer is known to fail. It is skipped there,
- * unless MADTEST_STOCK_FAULTS is set.
+ * unless MADTEST_STOCK_FAULTS is set. MADTEST_STOCK_UMAD says that the stock
+ * ib_umad runs on Madrigal's core, and has such cases skipped as well.
  */
 void stock_fault(const char *what);
 

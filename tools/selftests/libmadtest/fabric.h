@@ -34,7 +34,6 @@ struct rig {
 };
 
 #define RIG(...)	(&(struct rig){ .ports = 1, __VA_ARGS__ })
-#define OPTION(name)	.options[VFAB_OPT_##name]
 
 struct port {
 	unsigned int dev;	/* vfabN */

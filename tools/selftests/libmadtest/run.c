@@ -94,15 +94,20 @@ bool on_stock(void)
 	return !strcmp(stack, "stock");
 }
 
+static bool partly_stock(void)
+{
+	return on_stock() || getenv("MADTEST_STOCK_UMAD");
+}
+
 void stock_fault(const char *what)
 {
-	if (on_stock() && !getenv("MADTEST_STOCK_FAULTS"))
+	if (partly_stock() && !getenv("MADTEST_STOCK_FAULTS"))
 		skip("stock %s", what);
 }
 
 void needs_madrigal(const char *what)
 {
-	if (on_stock())
+	if (partly_stock())
 		skip("stock has no %s", what);
 }
 

@@ -275,3 +275,26 @@ TEST(high_tid_is_small_unique_and_not_soon_reused)
 			close(agent.fd);
 	}
 }
+
+/* Madrigal starts just below 2^24, so that a test can get there. modules.test does. */
+TEST(high_tid_wraps_past_zero)
+{
+	struct port *port = tapped_port();
+	struct agent old = agent_open(port);
+	struct mad waiting = send_request(port, old, MAD()), request;
+	uint32_t last = tid_high(&waiting);
+
+	if (last < 0xffff00)
+		skip("the ids are far from wrapping");
+	while (last >= 0xffff00) {
+		struct agent agent = agent_open(port);
+
+		request = send_request(port, agent, MAD());
+		answer_request(port, agent, &request);
+		close(agent.fd);
+		last = tid_high(&request);
+		CHECK_RANGE(last, 1, 0xffffff);
+	}
+	answer_request(port, old, &waiting);
+	exercise_port(port);
+}
