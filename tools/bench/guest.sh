@@ -54,8 +54,8 @@ with_opensm()
 {
 	local i
 
-	opensm --sweep 0 --log_file /tmp/opensm.log >/dev/null &
-	for ((i = 0; i < 600; i++)); do
+	opensm -d2 --sweep 0 --log_file /tmp/opensm.log >/dev/null &
+	for ((i = 0; i < 60; i++)); do
 		grep -qs 'SUBNET UP' /tmp/opensm.log && break
 		sleep 1
 	done
