@@ -211,6 +211,7 @@ int vfab_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 		   const struct ib_send_wr **bad_wr)
 {
 	struct vfab_qp *qp = to_vqp(ibqp);
+	const struct ib_send_wr *first, *next;
 	unsigned long flags;
 	int ret = 0;
 
@@ -220,16 +221,15 @@ int vfab_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 	}
 
 	spin_lock_irqsave(&vfab_lock, flags);
-	while (!ret && wr) {
+	for (first = wr; wr; wr = next) {
 		/* Once it has completed, another CPU may free the request. */
-		const struct ib_send_wr *next = wr->next;
-
-		ret = post_one(qp, wr);
+		next = wr->next;
+		if (wr != first && ibqp->qp_num && vfab_option(qp->dev, VFAB_OPT_NO_CHAINS))
+			ret = -EINVAL;
+		else
+			ret = post_one(qp, wr);
 		if (ret)
 			break;
-		wr = next;
-		if (wr && ibqp->qp_num && vfab_option(qp->dev, VFAB_OPT_NO_CHAINS))
-			ret = -EINVAL;
 	}
 	spin_unlock_irqrestore(&vfab_lock, flags);
 
