@@ -7,8 +7,7 @@
 modprobe mad_bench
 
 # fabric pair|wide: two HCAs back to back, or two of a fat tree's 4,100
-fabric()
-{
+fabric() {
 	case $1 in
 	pair) vfab gen pair ;;
 	wide) vfab gen fattree --hosts 4100 ;;
@@ -16,63 +15,48 @@ fabric()
 }
 
 # mode prompt|coalesced|latency|lossy|firmware: in the last, process_mad sleeps 100 us
-mode()
-{
+mode() {
 	local cq_delay=0 wire_delay=0 loss=0 driver=normal
 
 	case $1 in
 	coalesced) cq_delay=2000 ;;
 	latency) wire_delay=10 ;;
 	lossy) loss=0.1 ;;
-	firmware) driver=sleep ;;
+	firmware) driver='sleep' ;;
 	esac
 	vfab set all cq_delay_us=$cq_delay process_mad=$driver sleep_us=100 &&
 		vfab link all delay_us=$wire_delay loss=$loss seed=1
 }
 
-# beside DAEMON... -- COMMAND...: runs COMMAND once DAEMON has had time to settle
-beside()
-{
-	local daemon=() pid status
+# once_logged TEXT COMMAND...: runs COMMAND when the daemon just started has
+# written TEXT to /tmp/daemon.log, and then ends the daemon.
+once_logged() {
+	local daemon=$! status tries=60
 
-	while [ "$1" != -- ]; do
-		daemon+=("$1")
-		shift
+	until grep -qs "$1" /tmp/daemon.log; do
+		((tries--)) || return
+		sleep 1
 	done
-	shift
-	"${daemon[@]}" >/dev/null &
-	pid=$!
-	sleep 5
-	"$@"
+	"${@:2}"
 	status=$?
-	kill $pid
-	wait $pid
+	kill $daemon
+	wait $daemon
+	rm /tmp/daemon.log
 	return $status
 }
 
-with_opensm()
-{
-	local i
-
-	opensm -d2 --sweep 0 --log_file /tmp/opensm.log >/dev/null &
-	for ((i = 0; i < 60; i++)); do
-		grep -qs 'SUBNET UP' /tmp/opensm.log && break
-		sleep 1
-	done
-	"$@"
-	i=$?
-	kill $!
-	wait $!
-	return $i
+with_opensm() {
+	# -d2 flushes the log after every line.
+	opensm -d2 --sweep 0 --log_file /tmp/daemon.log >/dev/null &
+	once_logged 'SUBNET UP' "$@"
 }
 
-with_capture()
-{
-	beside madctl capture -w /tmp/bench.pcap -- "$@"
+with_capture() {
+	madctl capture -w /tmp/bench.pcap >/dev/null 2>/tmp/daemon.log &
+	once_logged capturing "$@"
 }
 
-soft_roce()
-{
+soft_roce() {
 	modprobe -a crc32_generic dummy rdma_rxe rdma_ucm &&
 		ip link add bench0 type dummy &&
 		ip address add 192.0.2.1/24 dev bench0 &&
@@ -82,8 +66,7 @@ soft_roce()
 }
 
 # cm_connections COUNT: each is set up and torn down, and carries no data
-cm_connections()
-{
+cm_connections() {
 	local count
 
 	soft_roce || return
@@ -98,8 +81,7 @@ cm_connections()
 }
 
 # row NAME COMMAND...: one line of results, for tools/bench/run to read
-row()
-{
+row() {
 	local name=$1 figures
 
 	shift

@@ -87,7 +87,7 @@ def chart(results: Results) -> str | None:
             series[stack, timeouts] = [results[stack][name]["busy_ns"] for name in names]
 
     step = 200_000
-    ceiling = step * (int(max(map(max, series.values()))) // step + 1)
+    ceiling = step * (int(max(max(costs) for costs in series.values())) // step + 1)
 
     def x(backlog: int) -> float:
         return left + (right - left) * backlog / backlogs[-1]

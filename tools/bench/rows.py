@@ -2,7 +2,7 @@
 """What is measured, and what each figure has to reach."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 KIB = 1024
 MIB = 1024 * KIB
@@ -121,6 +121,17 @@ def programs() -> Iterator[Row]:
     yield Row("cm-connect", "cm_connections 200", (Figure(ratio=1),))
 
 
+def capture() -> Iterator[Row]:
+    for kind, window, mode in (
+        ("smp", 1, "prompt"),
+        ("gmp", 1, "prompt"),
+        ("gmp", 64, "coalesced"),
+    ):
+        plain = round_trip(kind, window, mode, None)
+        command = f"with_capture {plain.command}"
+        yield replace(plain, name=f"capture-{plain.name}", command=command, stock_row=plain.name)
+
+
 def untuned() -> Iterator[Row]:
     for kind, window in (("smp", 2), ("smp", 16), ("gmp", 3), ("gmp", 500), ("pma", 500)):
         for mode in ("prompt", "coalesced"):
@@ -150,6 +161,7 @@ SECTIONS: dict[str, list[Row]] = {
     "Timeouts, registering and opening": list(lifecycle()),
     "How long an SMP waits while QP1 is busy": list(smp_latency()),
     "Unmodified programs": list(programs()),
+    "With both ports captured to a file, beside stock with no capture": list(capture()),
     "Other windows, sizes and destinations": list(untuned()),
     "Wall clock on two CPUs, median of the boots": list(wall_clock()),
 }

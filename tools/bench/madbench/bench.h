@@ -42,13 +42,13 @@ extern struct options opt;
 
 /* What umad_send() and umad_recv() take for a single MAD. */
 struct packet {
-	uint8_t umad[sizeof(struct ib_user_mad)];
+	uint64_t umad[sizeof(struct ib_user_mad) / sizeof(uint64_t)];
 	union {
 		struct umad_hdr hdr;
 		struct umad_vendor_packet vendor;
 		uint8_t bytes[MAD_SIZE];
 	};
-} __attribute__((aligned(8)));
+};
 
 /* An open umad file with one agent. */
 struct endpoint {

@@ -17,8 +17,8 @@ int kernel_attach(unsigned int handler_sleep_ms)
 
 	if (fd < 0)
 		err(1, "/dev/mad_bench (is the mad_bench module loaded?)");
-	strcpy(attach.client.device, opt.client.ca_name);
-	strcpy(attach.server.device, opt.server.ca_name);
+	memcpy(attach.client.device, opt.client.ca_name, sizeof(opt.client.ca_name));
+	memcpy(attach.server.device, opt.server.ca_name, sizeof(opt.server.ca_name));
 	if (ioctl(fd, MAD_BENCH_ATTACH, &attach))
 		err(1, "cannot register the kernel agents");
 	return fd;

@@ -60,7 +60,7 @@ static void usage(FILE *out)
 	      "number of instructions that the whole system ran.\n", out);
 }
 
-static unsigned int number(unsigned long min, unsigned long max)
+static unsigned int argument(unsigned long min, unsigned long max)
 {
 	char *end;
 	unsigned long value = strtoul(optarg, &end, 10);
@@ -114,28 +114,28 @@ int main(int argc, char **argv)
 			server = optarg;
 			break;
 		case 'n':
-			opt.count = number(1, INT_MAX);
+			opt.count = argument(1, INT_MAX);
 			break;
 		case 'w':
-			opt.window = number(1, MAX_WINDOW);
+			opt.window = argument(1, MAX_WINDOW);
 			break;
 		case 't':
-			opt.threads = number(1, MAX_THREADS);
+			opt.threads = argument(1, MAX_THREADS);
 			break;
 		case '1':
 			opt.shared_file = true;
 			break;
 		case 'b':
-			opt.backlog = number(0, INT_MAX);
+			opt.backlog = argument(0, INT_MAX);
 			break;
 		case 'm':
 			opt.mixed = true;
 			break;
 		case 's':
-			opt.size = number(1, 1 << 30);
+			opt.size = argument(1, 1 << 30);
 			break;
 		case 'l':
-			opt.lids = number(1, UINT16_MAX);
+			opt.lids = argument(1, UINT16_MAX);
 			break;
 		case 'h':
 			usage(stdout);
