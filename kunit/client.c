@@ -260,7 +260,8 @@ struct event *next_event(struct client *client)
 {
 	struct event *event;
 
-	if (!wait_event_timeout(client->rig->changed, (event = poll_event(client)), PATIENCE))
+	wait_event_timeout(client->rig->changed, (event = poll_event(client)), PATIENCE);
+	if (!event)
 		KUNIT_FAIL_AND_ABORT(client->rig->test, "no handler was called");
 	return event;
 }

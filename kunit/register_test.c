@@ -98,18 +98,24 @@ static void public_fields(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, c->agent->flags, 0x41);
 }
 
-static void ids_are_not_reused(struct kunit *test)
+/*
+ * Madrigal's ids start 64 below 2^24. So this case, the first of all, takes
+ * them through the wrap if ib_core was loaded just before.
+ */
+static void ids_are_handed_out_in_a_cycle(struct kunit *test)
 {
 	struct rig *rig = rig_start(test);
-	u32 ids[8];
+	u32 previous = plain_client(rig, 0)->hi_tid;
 
-	for (int i = 0; i < ARRAY_SIZE(ids); i++) {
-		struct client *c = client_new(rig, .no_request = true, .qp0 = i & 1);
+	for (int i = 0; i < 70; i++) {
+		struct client *c = plain_client(rig, 0);
+		struct ib_mad_send_buf *buf = client_send(c, plain_get(c, 1), FOREVER_MS, 0);
 
-		ids[i] = c->hi_tid;
-		KUNIT_EXPECT_TRUE(test, ids[i] > 0 && ids[i] < 1 << 24);
-		for (int earlier = 0; earlier < i; earlier++)
-			KUNIT_EXPECT_NE(test, ids[earlier], ids[i]);
+		KUNIT_EXPECT_EQ(test, c->hi_tid, previous == 0xffffff ? 1 : previous + 1);
+		arrive(rig, plain_mad(rig, 0x81, previous, 1));
+		arrive(rig, plain_answer(c, 1));
+		expect_answer(c, plain_answer(c, 1), buf);
+		previous = c->hi_tid;
 		client_unregister(c);
 	}
 }
@@ -264,13 +270,13 @@ static void routing_follows_a_model(struct kunit *test)
 }
 
 static struct kunit_case register_cases[] = {
+	KUNIT_CASE(ids_are_handed_out_in_a_cycle),
 	KUNIT_CASE(arguments),
 	KUNIT_CASE(other_qp_type),
 	KUNIT_CASE(port_without_qp0),
 	KUNIT_CASE(port_without_qp1),
 	KUNIT_CASE(port_without_mads),
 	KUNIT_CASE(public_fields),
-	KUNIT_CASE(ids_are_not_reused),
 	KUNIT_CASE(conflict_claims_nothing),
 	KUNIT_CASE(oui_counts_only_in_its_range),
 	KUNIT_CASE(highest_method),

@@ -48,7 +48,8 @@ struct mock_send *next_sent(struct rig *rig)
 {
 	struct mock_send *send;
 
-	if (!wait_event_timeout(rig->mock->changed, (send = poll_sent(rig)), PATIENCE))
+	wait_event_timeout(rig->mock->changed, (send = poll_sent(rig)), PATIENCE);
+	if (!send)
 		KUNIT_FAIL_AND_ABORT(rig->test, "nothing was sent");
 	return send;
 }
