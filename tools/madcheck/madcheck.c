@@ -293,7 +293,7 @@ static void describe_host(void)
 	}
 }
 
-static long number(const char *what, long min, long max)
+static long argument(const char *what, long min, long max)
 {
 	char *end;
 	long value = strtol(optarg, &end, 10);
@@ -328,9 +328,9 @@ int main(int argc, char **argv)
 		if (c == 'C')
 			device = optarg;
 		else if (c == 'P')
-			port_number = number("port", 0, UINT8_MAX);
+			port_number = argument("port", 0, UINT8_MAX);
 		else if (c == 'n')
-			count = number("count", 1, MAX_COUNT);
+			count = argument("count", 1, MAX_COUNT);
 		else
 			break;
 	}

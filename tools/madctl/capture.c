@@ -2,6 +2,7 @@
 /* madctl capture: receives MADs from the kernel until a signal or a count stops it. */
 #include <poll.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
 #include <linux/genetlink.h>
@@ -13,7 +14,7 @@
 #define SIGNAL_CHECK_MS		1000
 #define LAST_WORD_SECONDS	2
 
-static volatile sig_atomic_t interrupted;
+static atomic_bool interrupted;
 static long captured;
 static uint64_t lost;
 

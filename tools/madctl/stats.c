@@ -3,11 +3,11 @@
 #include "madctl.h"
 
 #define LABEL		"  %-28s"
-#define CELL		" %14"
+#define CELL		" %14" PRIu64
 
 struct port {
-	json_object *qps[2];
 	int count;
+	struct json_object *qps[2];
 };
 
 static void print_section(const struct port *port, const char *section, const char *prefix)
@@ -19,7 +19,7 @@ static void print_section(const struct port *port, const char *section, const ch
 		snprintf(label, sizeof(label), "%s%s", prefix, name);
 		printf(LABEL, label);
 		for (int i = 0; i < port->count; i++)
-			printf(CELL PRIu64, get_number(get(port->qps[i], section), name));
+			printf(CELL, get_number(get(port->qps[i], section), name));
 		putchar('\n');
 	}
 }
@@ -43,7 +43,7 @@ static void print_bucket(const struct port *port, size_t n)
 		 us < 1e3 ? "us" : us < 1e6 ? "ms" : "s");
 	printf(LABEL, label);
 	for (int i = 0; i < port->count; i++)
-		printf(CELL PRIu64, get_number(bucket_of(port->qps[i], n), "count"));
+		printf(CELL, get_number(bucket_of(port->qps[i], n), "count"));
 	putchar('\n');
 }
 
@@ -54,7 +54,7 @@ static void print_block(const struct port *port)
 	print_port(port->qps[0]);
 	printf("\n" LABEL, "");
 	for (int i = 0; i < port->count; i++)
-		printf(CELL "s", get_number(port->qps[i], "qp") ? "QP1" : "QP0");
+		printf(" %14s", get_number(port->qps[i], "qp") ? "QP1" : "QP0");
 	putchar('\n');
 	print_section(port, "counters", "");
 	print_section(port, "gauges", "");
