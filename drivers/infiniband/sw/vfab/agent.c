@@ -4,7 +4,7 @@
  * the rules of IBA 14.2.2, and hands MADs to its SMA and PMA.  Every function
  * that returns a port returns the one by which the packet goes on, or NULL.
  */
-#include "fabric.h"
+#include "cable.h"
 
 /* The fields of a directed-route SMP that Omni-Path moved. */
 struct route {
@@ -52,7 +52,7 @@ static struct vfab_port *by_lid(struct vfab_pkt *pkt, struct vfab_port *in, u16 
 	return vfab_wire_exit(pkt, end);
 }
 
-static bool answer_smp(struct vfab_pkt *pkt, struct vfab_port *in)
+static noinline bool answer_smp(struct vfab_pkt *pkt, struct vfab_port *in)
 {
 	struct vfab_smp req = {
 		.smp = pkt->data, .in = in, .len = pkt->len, .slid = pkt->slid,
@@ -69,8 +69,8 @@ static bool answer_smp(struct vfab_pkt *pkt, struct vfab_port *in)
 	return verdict == VFAB_REPLY;
 }
 
-static struct vfab_port *route_back(struct vfab_pkt *pkt, struct vfab_port *in,
-				    const struct route *route)
+static __always_inline struct vfab_port *route_back(struct vfab_pkt *pkt, struct vfab_port *in,
+						    const struct route *route)
 {
 	struct ib_smp *smp = pkt->data;
 
@@ -83,32 +83,48 @@ static struct vfab_port *route_back(struct vfab_pkt *pkt, struct vfab_port *in,
 	return by_lid(pkt, in, route->slid);
 }
 
-static struct vfab_port *route_directed(struct vfab_pkt *pkt, struct vfab_port *in)
+static struct vfab_port *step(struct vfab_pkt *pkt, struct vfab_port *in,
+			      const struct route *route)
 {
 	struct ib_smp *smp = pkt->data;
 	bool is_switch = in->node->sw;
+
+	if (ib_get_smp_direction(smp))
+		return is_switch ? route_back(pkt, in, route) : NULL;
+
+	if (smp->hop_ptr <= smp->hop_cnt) {
+		if (smp->hop_ptr)
+			route->back[smp->hop_ptr] = in->num;
+		if (++smp->hop_ptr <= smp->hop_cnt)
+			return is_switch ? by_port(pkt, in, route->initial[smp->hop_ptr]) : NULL;
+		if (route->dlid != VFAB_LID_PERMISSIVE)
+			return is_switch ? by_lid(pkt, in, route->dlid) : NULL;
+	}
+
+	if (!answer_smp(pkt, in))
+		return NULL;
+	if (route->dlid != VFAB_LID_PERMISSIVE)
+		return by_lid(pkt, in, pkt->slid);
+	return route_back(pkt, in, route);
+}
+
+/* Follows the route for as long as it leads from firmware to firmware. */
+static struct vfab_port *route_directed(struct vfab_pkt *pkt, struct vfab_port *in)
+{
+	struct ib_smp *smp = pkt->data;
+	struct vfab_port *out;
 	struct route route;
 
 	if (smp->hop_cnt >= IB_SMP_MAX_PATH_HOPS || smp->hop_ptr > smp->hop_cnt + 1)
 		return NULL;
 	read_route(&route, smp);
-	if (ib_get_smp_direction(smp))
-		return is_switch ? route_back(pkt, in, &route) : NULL;
-
-	if (smp->hop_ptr <= smp->hop_cnt) {
-		if (smp->hop_ptr)
-			route.back[smp->hop_ptr] = in->num;
-		if (++smp->hop_ptr <= smp->hop_cnt)
-			return is_switch ? by_port(pkt, in, route.initial[smp->hop_ptr]) : NULL;
-		if (route.dlid != VFAB_LID_PERMISSIVE)
-			return is_switch ? by_lid(pkt, in, route.dlid) : NULL;
-	}
-
-	if (!answer_smp(pkt, in))
-		return NULL;
-	if (route.dlid != VFAB_LID_PERMISSIVE)
-		return by_lid(pkt, in, pkt->slid);
-	return route_back(pkt, in, &route);
+	do {
+		out = step(pkt, in, &route);
+		if (!out || pkt->dlid != VFAB_LID_PERMISSIVE || !out->peer || out->peer->node->dev)
+			return out;
+		in = vfab_cross(pkt, out);
+	} while (in);
+	return NULL;
 }
 
 static struct vfab_port *receive_smp(struct vfab_pkt *pkt, struct vfab_port *in)
@@ -126,7 +142,7 @@ static struct vfab_port *receive_smp(struct vfab_pkt *pkt, struct vfab_port *in)
 	return by_lid(pkt, in, pkt->slid);
 }
 
-static struct vfab_port *receive_gmp(struct vfab_pkt *pkt, struct vfab_port *in)
+static noinline struct vfab_port *receive_gmp(struct vfab_pkt *pkt, struct vfab_port *in)
 {
 	struct vfab_port *end = vfab_end_port(in);
 	struct ib_mad_hdr *mad = pkt->data;

@@ -9,13 +9,11 @@
 #include <linux/hrtimer.h>
 #include <linux/slab.h>
 
-#include "fabric.h"
+#include "cable.h"
 
-#define MAX_HOPS		128	/* ends a forwarding loop */
 #define MAX_WAITING		32768
 #define MAX_SPARE		1024
 #define MAX_REORDER_US		2000
-#define HEADER_BYTES		32	/* LRH, BTH, DETH and ICRC */
 #define VL_MANAGEMENT		15
 
 /* A packet that will arrive at @port when its time comes. */
@@ -102,14 +100,8 @@ static bool chance(struct vfab_port *port, u32 ppm)
 	return ppm && reciprocal_scale(prandom_u32_state(&port->random), VFAB_PPM) < ppm;
 }
 
-static void count_received(struct vfab_port *in, u32 words)
-{
-	in->traffic[VFAB_RCV_WORDS] += words;
-	in->traffic[VFAB_RCV_PACKETS]++;
-}
-
 /* Returns false if the packet does not go on now. */
-static noinline bool survive_faults(struct vfab_pkt *pkt, struct vfab_port *out, u32 words)
+bool vfab_survive_faults(struct vfab_pkt *pkt, struct vfab_port *out, u32 words)
 {
 	struct waiting *copy;
 
@@ -122,48 +114,16 @@ static noinline bool survive_faults(struct vfab_pkt *pkt, struct vfab_port *out,
 		copy = defer(pkt, out->peer, 0);
 		if (copy) {
 			copy->pkt.duplicate = true;
-			count_received(out->peer, words);
+			vfab_count_received(out->peer, words);
 		}
 	}
 	if (chance(out, out->link.reorder_ppm)) {
 		defer(pkt, out->peer,
 		      1 + prandom_u32_state(&out->random) % MAX_REORDER_US);
-		count_received(out->peer, words);
+		vfab_count_received(out->peer, words);
 		return false;
 	}
 	return true;
-}
-
-/* Returns the port that the packet arrives at, if it does. */
-static __always_inline struct vfab_port *cross(struct vfab_pkt *pkt, struct vfab_port *out)
-{
-	u32 words = (HEADER_BYTES + pkt->len + 3) / 4;
-	struct vfab_port *in = out->peer;
-	bool open;
-
-	/* Loopback: the packet never leaves the node. */
-	if (vfab_owns_lid(out, pkt->dlid) || !out->num)
-		return out;
-
-	if (pkt->dest_qp)
-		open = vfab_port_state(out) == IB_PORT_ACTIVE &&
-		       vfab_port_state(in) >= IB_PORT_ARMED;
-	else
-		open = vfab_port_state(out) != IB_PORT_DOWN;
-	if (unlikely(!open || ++pkt->hops > MAX_HOPS)) {
-		vfab_count_error(out, VFAB_CNT_XMIT_DISCARDS);
-		return NULL;
-	}
-
-	if (pkt->grh)
-		words += sizeof(*pkt->grh) / 4;
-	out->traffic[VFAB_XMIT_WORDS] += words;
-	out->traffic[VFAB_XMIT_PACKETS]++;
-	pkt->delay_us += out->link.delay_us;
-	if (unlikely(out->faulty) && !survive_faults(pkt, out, words))
-		return NULL;
-	count_received(in, words);
-	return in;
 }
 
 static struct vfab_port *look_up(struct vfab_node *node, u16 lid)
@@ -255,7 +215,8 @@ static __always_inline struct vfab_port *arrive(struct vfab_pkt *pkt, struct vfa
 static void travel(struct vfab_pkt *pkt, struct vfab_port *out)
 {
 	while (out) {
-		struct vfab_port *in = cross(pkt, out);
+		bool loopback = vfab_owns_lid(out, pkt->dlid) || !out->num;
+		struct vfab_port *in = loopback ? out : vfab_cross(pkt, out);
 
 		out = in ? arrive(pkt, in) : NULL;
 	}
