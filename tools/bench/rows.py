@@ -46,7 +46,7 @@ def cost(name: str, args: str, ratio: float | None = None, mode: str = "prompt")
 
 
 def round_trip(kind: str, window: int, mode: str, ratio: float | None) -> Row:
-    count = max(500, 8 * window)
+    count = max(1000, 6 * window)
     return cost(f"{kind}-w{window}-{mode}", f"{kind} -w {window} -n {count}", ratio, mode)
 
 
@@ -70,12 +70,12 @@ def round_trips() -> Iterator[Row]:
 
 
 def backlog() -> Iterator[Row]:
-    yield cost("backlog-0", "gmp -n 300")
+    yield cost("backlog-0", "gmp -n 1000")
     for timeouts, flag in (("equal", ""), ("mixed", " -m")):
         for waiting in BACKLOGS:
             yield Row(
                 f"backlog-{waiting}-{timeouts}",
-                f"madbench gmp -n 300 -b {waiting}{flag}",
+                f"madbench gmp -n 1000 -b {waiting}{flag}",
                 (Figure(flat="backlog-0"),),
             )
 
@@ -138,7 +138,7 @@ def untuned() -> Iterator[Row]:
             yield round_trip(kind, window, mode, None)
     for size, label, count in ((200, "200", 300), (1000, "1000", 300), (70 * KIB, "70K", 20)):
         yield table(size, label, count, "prompt", None)
-    for lids in (1, 300, 4000):
+    for lids in (30, 300, 4000):
         command = f"madbench lids -l {lids} -w 4 -n {max(lids, 1000)}"
         yield Row(f"lids-{lids}", command, (Figure(),), fabric="wide")
 

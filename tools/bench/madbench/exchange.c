@@ -60,7 +60,8 @@ void run_exchange(const struct traffic *traffic)
 			clients->timeout_ms = long_timeout();
 	}
 
-	exchange_all(clients, opt.count / 8 + opt.window * opt.threads);
+	/* The scheduler takes some hundred round trips to settle into a pattern. */
+	exchange_all(clients, opt.count / 2 + opt.window * opt.threads);
 	meter_start();
 	exchange_all(clients, opt.count);
 	meter_report(count_per_thread * opt.threads, 0);
