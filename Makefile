@@ -10,6 +10,7 @@ SHELL := /bin/bash
 BUILD := build
 BIN := $(BUILD)/bin
 Q := $(if $(V),,@)
+SAY := @$(if $(findstring s,$(firstword -$(MAKEFLAGS))),:,echo)
 
 CFLAGS ?= -O2 -g
 TOOL_CFLAGS = -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wno-unused-parameter \
@@ -21,11 +22,11 @@ all: modules tools ## Build the modules and tools [KVER=release KDIR=headers KSR
 # $(call program,NAME,SOURCES,LIBRARIES,FLAGS): the rules for $(BIN)/NAME.
 define program-rules
 $(BIN)/$(1): $(patsubst %.c,$(BUILD)/obj/$(1)/%.o,$(2))
-	@echo "  LD      $$@"
+	$(SAY) "  LD      $$@"
 	@mkdir -p $$(@D)
 	$(Q)$$(CC) $$(CFLAGS) $(4) $$(LDFLAGS) -o $$@ $$^ $(3)
 $(BUILD)/obj/$(1)/%.o: %.c
-	@echo "  CC      $$<"
+	$(SAY) "  CC      $$<"
 	@mkdir -p $$(@D)
 	$(Q)$$(CC) $$(TOOL_CFLAGS) $(4) -MMD -MP -c -o $$@ $$<
 -include $(patsubst %.c,$(BUILD)/obj/$(1)/%.d,$(2))

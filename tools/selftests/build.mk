@@ -1,6 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 
-.PHONY: test test-all coverage
+.PHONY: test test-all coverage test-packages
+test test-all coverage: test-packages
+test-packages:
+	$(Q)tools/lab/fetch host host test
+
 test: ## Run the tests in QEMU guests [T=regex of names and options]
 	$(Q)tools/selftests/run $(if $(T),'$(T)')
 

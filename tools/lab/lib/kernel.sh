@@ -69,12 +69,16 @@ fetch_debian_kernel() {
 # build_kernel LOCALVERSION CONFIG...: build ./source with tinyconfig and these options.
 build_kernel() {
 	local make=(make -s -C source/ "O=$PWD/headers" "LOCALVERSION=$1" -j"$(nproc)")
+	local objects
+
+	objects=$(sed /^#/d "$LAB/debug.sanitize" | xargs)
+	make+=({KASAN,UBSAN}"_SANITIZE=\$(if \$(part-of-module)\$(filter $objects,\$@),y,n)")
 
 	"${make[@]}" tinyconfig >/dev/null
 	cat "${@:2}" >>headers/.config
 	"${make[@]}" olddefconfig 2>/dev/null
 
-	say "building the kernel: about 1,500 files and 15 CPU-minutes, once"
+	say "building the kernel: about 1,500 files and 10 CPU-minutes, once"
 	"${make[@]}" --no-silent bzImage modules |
 		awk '$1 == "CC" && ++n % 100 == 0 { print "lab: " n " files compiled"; fflush() }'
 	"${make[@]}" INSTALL_MOD_PATH="$PWD/root" INSTALL_MOD_STRIP=1 modules_install
@@ -114,6 +118,11 @@ fetch_latest_source() {
 	echo "$package" >package
 }
 
+# settings FILE...: their lines, less the comments.
+settings() {
+	grep -hE '^([^#]|# CONFIG_)' "${@/#/$LAB/}"
+}
+
 # lab_kernel NAME: set KERNEL to that kernel's cache entry, making it if need be.
 lab_kernel() {
 	local base
@@ -126,11 +135,11 @@ lab_kernel() {
 	debug)
 		lab_kernel 6.12
 		base=$KERNEL
-		KERNEL=$CACHE/kernels/debug-$(grep ^CONFIG_ "$LAB/debug.config" | digest)
+		KERNEL=$CACHE/kernels/debug-$(settings debug.config debug.sanitize | digest)
 		cached "$KERNEL" build_debug_kernel "$base"
 		;;
 	latest)
-		KERNEL=$CACHE/kernels/latest-$(grep -h CONFIG_ "$LAB"/{debug,latest}.config | digest)
+		KERNEL=$CACHE/kernels/latest-$(settings debug.config latest.config | digest)
 		cached "$KERNEL" build_latest_kernel
 		;;
 	*)

@@ -34,8 +34,8 @@ describe_machine() {
 	cmdline+=" sysrq_always_enabled printk.devkmsg=on"
 	# These checks are slow in emulation, and fail on a busy host.
 	cmdline+=" no_timer_check tsc=reliable cryptomgr.notests"
-	# Each of these takes a minute under the debug kernel's checkers.
-	[[ $KERNEL_NAME == 6.* ]] || cmdline+=" acpi=noirq pty.legacy_count=0"
+	# ACPI's interrupt routing takes minutes under the debug kernel's checkers.
+	[[ $KERNEL_NAME == 6.* ]] || cmdline+=" acpi=noirq"
 
 	QEMU=(qemu-system-x86_64 -nodefaults -display none -no-reboot -machine "pc,i8042=off"
 		-smp "$CPUS" -m "$MEMORY" -cpu "qemu64,+rdrand" -accel tcg
