@@ -8,7 +8,7 @@ KIB = 1024
 MIB = 1024 * KIB
 SEGMENT_BYTES = 216
 MODES = ("prompt", "coalesced", "latency")
-BACKLOGS = (1000, 10000, 25000, 50000)
+BACKLOGS = (1000, 10000, 50000)
 FLAT_MARGIN = 1.2
 
 
