@@ -12,8 +12,8 @@ madtest = $(eval TEST_PROGRAMS += $(BIN)/$(1)) \
 UMAD_TESTS := $(wildcard tools/selftests/umad/*.c)
 LIBFUZZER = $(firstword $(wildcard /usr/lib/llvm-*/lib/clang/*/lib/linux/libclang_rt.fuzzer_no_main-x86_64.a))
 
-$(call madtest,test-umad,$(UMAD_TESTS),-lmnl)
-$(call madtest,test-umad32,$(filter-out %/netlink.c,$(UMAD_TESTS)),,-m32 -static)
+$(call madtest,test-umad,$(UMAD_TESTS),-lmnl,-DREUSE_FABRIC)
+$(call madtest,test-umad32,$(filter-out %/netlink.c,$(UMAD_TESTS)),,-DREUSE_FABRIC -m32 -static)
 $(call madtest,test-drivers,$(wildcard tools/selftests/drivers/*.c))
 $(call madtest,test-play,tools/selftests/umad/differential/play.c)
 $(call madtest,test-fuzz,$(wildcard tools/selftests/fuzz/*.c),$$(LIBFUZZER) -lstdc++ -lm)

@@ -10,6 +10,11 @@
 #include "fabric.h"
 #include "os.h"
 
+/* Loading is most of what a small case costs. A suite may choose to go without. */
+#ifndef REUSE_FABRIC
+#define REUSE_FABRIC	0
+#endif
+
 #define FENCE_VERSION	0xfe	/* which no agent can register */
 #define FENCE_TID	0xfe9cefe9ceULL
 
@@ -22,8 +27,18 @@ static int control_fd(void)
 	return fd;
 }
 
+/* The fabric that port_setup() loaded last, if no case has changed it since */
+static struct rig *unspoilt;
+
+static ATTRIBUTE(__constructor__) void share_between_cases(void)
+{
+	unspoilt = shared_alloc(sizeof(*unspoilt));
+}
+
 long fabric_ioctl(unsigned long request, void *arg)
 {
+	if (request != VFAB_IOC_GET_DEV)
+		unspoilt->ports = 0;
 	return sys(ioctl(control_fd(), request, arg));
 }
 
@@ -40,7 +55,10 @@ static struct vfab_dev_spec dev_spec(unsigned int dev, const struct rig *rig)
 /* Closing a umad file waits for its sends, so a failed case must let them go. */
 static void release_sends(void)
 {
-	fabric_ioctl(VFAB_IOC_SET_OPTION, &(struct vfab_set_option){ NEAR, VFAB_OPT_HOLD_SENDS });
+	struct vfab_set_option release = { NEAR, VFAB_OPT_HOLD_SENDS, 0 };
+
+	if (!unspoilt->ports)
+		fabric_ioctl(VFAB_IOC_SET_OPTION, &release);
 }
 
 static void describe_node(const struct rig *rig, int end, struct vfab_node_spec *node,
@@ -180,7 +198,14 @@ void port_break_qp(const struct port *port, unsigned int qp)
 
 struct port *port_setup(const struct rig *rig)
 {
-	fabric_load(rig);
+	if (REUSE_FABRIC && !memcmp(rig, unspoilt, sizeof(*rig))) {
+		wait_until_idle();
+		atexit(release_sends);
+	} else {
+		fabric_load(rig);
+		if (!rig->options[VFAB_OPT_HOLD_SENDS])
+			*unspoilt = *rig;
+	}
 	return port_tap(NEAR, rig->near_is_switch ? 0 : 1);
 }
 
@@ -285,11 +310,15 @@ size_t wire_collect(struct port *port, struct packet *packets, size_t room)
 	struct packet packet;
 	size_t count = 0;
 
-	send_fence(port);
-	while (recv_before_fence(port, &packet)) {
-		if (count == room)
-			FAIL("unexpected packet of %s", mad_describe(&packet.mad));
-		packets[count++] = packet;
+	for (int round = 0; round < 2; round++) {
+		if (round)
+			wait_until_idle();
+		send_fence(port);
+		while (recv_before_fence(port, &packet)) {
+			if (count == room)
+				FAIL("unexpected packet of %s", mad_describe(&packet.mad));
+			packets[count++] = packet;
+		}
 	}
 	return count;
 }

@@ -94,10 +94,11 @@ struct packet __wire_recv(struct port *port);
 /*
  * Waits until the layer has dealt with all that was sent to it, and returns
  * the packets it sent meanwhile. It learns that from the error reply to a Get
- * that nobody claims, which the same QP handles after the others.
+ * that nobody claims, which the same QP takes in after the others, and from no
+ * kernel thread being at work any more.
  */
 size_t wire_collect(struct port *port, struct packet *packets, size_t room);
-/* The same for any number of packets, which go to @take unless that is NULL */
+/* Only waits for that reply. Any packets before it go to @take, unless that is NULL. */
 void wire_drain(struct port *port, void (*take)(const struct packet *packet));
 #define expect_silence(port)		STEP(wire_collect(port, NULL, 0))
 

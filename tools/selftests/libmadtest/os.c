@@ -52,6 +52,11 @@ void still_patient(const char *where, const char *cond, uint64_t start_us)
 		fail_at(where, "%s never came true", cond);
 }
 
+void wait_until_idle(void)
+{
+	WAIT_UNTIL(strstr(file_read("/proc/loadavg"), " 1/"));
+}
+
 int poll_one(int fd, int events, int timeout_ms)
 {
 	struct pollfd pfd = { .fd = fd, .events = events };

@@ -27,6 +27,9 @@ void still_patient(const char *where, const char *cond, uint64_t start_us);
 	for (uint64_t __start = now_us(); !(cond); sleep_ms(2))			\
 		still_patient(__HERE, #cond, __start)
 
+/* Returns once the caller is the only task that wants a CPU. */
+void wait_until_idle(void);
+
 /* The events that poll() reports within @timeout_ms */
 int poll_one(int fd, int events, int timeout_ms);
 

@@ -108,8 +108,10 @@ TEST(file_has_no_position_and_no_mapping)
 
 TEST(file_permissions_are_the_only_access_control)
 {
-	struct port *port = tapped_port();
+	struct port *port;
 
+	fabric_load(RIG());
+	port = port_tap(NEAR, 1);
 	MUST(chown(umad_path(port), 1000, 1000));
 	MUST(seteuid(1000));
 	CHECK_EQ(sys(open(issm_path(port), O_RDONLY)), -EACCES);

@@ -46,7 +46,7 @@ TEST(local_sma_answers_without_the_wire)
 		ask_node_info(agent, tid, ROUTE());
 	for (uint32_t tid = 0; tid < 20; tid++)
 		expect_node_info(agent, tid, NEAR_GUID);
-	CHECK_EQ(dev_stat(NEAR, VFAB_STAT_TX_PACKETS), 0);
+	expect_silence(port);
 	expect_no_entry(agent);
 }
 
@@ -75,7 +75,7 @@ TEST(local_sm_gets_sm_info_and_its_answer_returns)
 	answer->b[SMP_HOP_POINTER] = 0;
 	expect_mad(client, answer);
 	expect_no_entry(client);
-	CHECK_EQ(dev_stat(NEAR, VFAB_STAT_TX_PACKETS), 0);
+	expect_silence(port);
 }
 
 TEST(lid_routed_smp_to_own_lid_uses_the_qp)
