@@ -11,6 +11,7 @@
 /* One work request, from its post until its completion is polled. */
 struct mock_wr {
 	struct list_head list;
+	struct mock_queue *queue;
 	struct ib_wc wc;
 	struct ib_sge sge[2];
 	u32 hash;		/* of a send's bytes */
@@ -24,10 +25,11 @@ struct mock_cq {
 	bool armed;
 };
 
+/* An entry is spare again only when its completion has been polled. */
 struct mock_queue {
+	struct mock_wr *entries;
+	struct list_head spare;
 	struct list_head posted;
-	u32 in_use;		/* posted, or completed but not yet polled */
-	u32 size;
 };
 
 struct mock_qp {
@@ -138,15 +140,12 @@ static int mock_poll_cq(struct ib_cq *ib, int budget, struct ib_wc *wc)
 	guard(spinlock_irqsave)(&to_mock(ib->device)->lock);
 	for (n = 0; n < budget && cq->count; n++, cq->count--) {
 		struct mock_wr *wr = list_first_entry(&cq->completed, struct mock_wr, list);
-		struct mock_qp *qp = to_mock_qp(wr->wc.qp);
 
 		wc[n] = wr->wc;
-		(wr->wc.opcode == IB_WC_SEND ? &qp->sq : &qp->rq)->in_use--;
 		/* Of a failed completion, drivers fill in only the id, QP and status. */
 		if (wc[n].status != IB_WC_SUCCESS)
 			wc[n].opcode = IB_WC_BIND_MW;
-		list_del(&wr->list);
-		kfree(wr);
+		list_move(&wr->list, &wr->queue->spare);
 	}
 	return n;
 }
@@ -165,58 +164,75 @@ static struct mock_qp **qp_slot(struct ib_qp *qp)
 	return &to_mock(qp->device)->qps[qp->port][qp->qp_num];
 }
 
+static void init_queue(struct mock_queue *queue, u32 size)
+{
+	queue->entries = kvcalloc(size, sizeof(*queue->entries), GFP_KERNEL);
+	INIT_LIST_HEAD(&queue->spare);
+	INIT_LIST_HEAD(&queue->posted);
+	while (queue->entries && size--)
+		list_add(&queue->entries[size].list, &queue->spare);
+}
+
+static void free_queues(struct mock_qp *qp)
+{
+	kvfree(qp->sq.entries);
+	kvfree(qp->rq.entries);
+}
+
 static int mock_create_qp(struct ib_qp *ib, struct ib_qp_init_attr *init, struct ib_udata *udata)
 {
 	struct mock_device *mock = to_mock(ib->device);
 	struct mock_qp *qp = to_mock_qp(ib);
 
-	guard(spinlock_irqsave)(&mock->lock);
 	ib->qp_num = init->qp_type == IB_QPT_GSI;
 	if (*qp_slot(ib))
 		return violate(mock, "a port got a second QP0 or QP1");
 	if (init->cap.max_send_sge > 2 || init->cap.max_recv_sge > 1)
 		return violate(mock, "a QP has more SGEs than some drivers allow");
-	INIT_LIST_HEAD(&qp->sq.posted);
-	INIT_LIST_HEAD(&qp->rq.posted);
-	qp->sq.size = init->cap.max_send_wr;
-	qp->rq.size = init->cap.max_recv_wr;
+	init_queue(&qp->sq, init->cap.max_send_wr);
+	init_queue(&qp->rq, init->cap.max_recv_wr);
+	if (!qp->sq.entries || !qp->rq.entries) {
+		free_queues(qp);
+		return -ENOMEM;
+	}
 	qp->attr.cap = init->cap;
 	qp->signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR;
-	*qp_slot(ib) = qp;
 	atomic_inc(&mock->objects);
+
+	guard(spinlock_irqsave)(&mock->lock);
+	*qp_slot(ib) = qp;
 	return 0;
 }
 
-static void discard_queue(struct mock_qp *qp, struct mock_queue *queue, struct mock_cq *cq)
+static void discard_queue(struct mock_queue *queue, struct mock_cq *cq)
 {
 	struct mock_wr *wr, *next;
 
 	list_for_each_entry_safe(wr, next, &cq->completed, list) {
-		if (wr->wc.qp == &qp->ib) {
-			list_move(&wr->list, &queue->posted);
+		if (wr->queue == queue) {
+			list_move(&wr->list, &queue->spare);
 			cq->count--;
 		}
 	}
-	list_for_each_entry_safe(wr, next, &queue->posted, list)
-		kfree(wr);
-	INIT_LIST_HEAD(&queue->posted);
-	queue->in_use = 0;
+	list_splice_init(&queue->posted, &queue->spare);
 }
 
 /* Like mlx4 and mlx5, this takes the QP's completions out of its CQs too. */
 static void reset_qp(struct mock_qp *qp)
 {
-	discard_queue(qp, &qp->sq, to_mock_cq(qp->ib.send_cq));
-	discard_queue(qp, &qp->rq, to_mock_cq(qp->ib.recv_cq));
+	discard_queue(&qp->sq, to_mock_cq(qp->ib.send_cq));
+	discard_queue(&qp->rq, to_mock_cq(qp->ib.recv_cq));
 }
 
 static int mock_destroy_qp(struct ib_qp *qp, struct ib_udata *udata)
 {
 	struct mock_device *mock = to_mock(qp->device);
 
-	guard(spinlock_irqsave)(&mock->lock);
-	reset_qp(to_mock_qp(qp));
-	*qp_slot(qp) = NULL;
+	scoped_guard(spinlock_irqsave, &mock->lock) {
+		reset_qp(to_mock_qp(qp));
+		*qp_slot(qp) = NULL;
+	}
+	free_queues(to_mock_qp(qp));
 	atomic_dec(&mock->objects);
 	return 0;
 }
@@ -248,21 +264,19 @@ static int mock_modify_qp(struct ib_qp *ib, struct ib_qp_attr *attr, int mask,
 static struct mock_wr *queue_wr(struct mock_qp *qp, struct mock_queue *queue, u64 wr_id,
 				const struct ib_sge *sge, int num_sge)
 {
-	struct mock_wr *wr;
+	struct mock_wr *wr = list_first_entry_or_null(&queue->spare, struct mock_wr, list);
 
-	if (queue->in_use == queue->size) {
+	if (!wr) {
 		violate(to_mock(qp->ib.device), "a work queue overflowed");
 		return NULL;
 	}
-	wr = kzalloc(sizeof(*wr), GFP_ATOMIC);
-	if (!wr)
-		return NULL;
+	list_del(&wr->list);
+	*wr = (struct mock_wr) { .queue = queue };
 	wr->wc.wr_id = wr_id;
 	wr->wc.qp = &qp->ib;
 	wr->wc.opcode = queue == &qp->sq ? IB_WC_SEND : IB_WC_RECV;
 	memcpy(wr->sge, sge, num_sge * sizeof(*sge));
 	list_add_tail(&wr->list, &queue->posted);
-	queue->in_use++;
 	return wr;
 }
 

@@ -270,7 +270,7 @@ static void routing_follows_a_model(struct kunit *test)
 }
 
 static struct kunit_case register_cases[] = {
-	KUNIT_CASE(ids_are_handed_out_in_a_cycle),
+	KUNIT_CASE_SLOW(ids_are_handed_out_in_a_cycle),
 	KUNIT_CASE(arguments),
 	KUNIT_CASE(other_qp_type),
 	KUNIT_CASE(port_without_qp0),

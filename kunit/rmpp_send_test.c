@@ -351,7 +351,7 @@ static struct kunit_case rmpp_send_cases[] = {
 	KUNIT_CASE(final_ack_before_wire_completion),
 	KUNIT_CASE(gives_up_without_an_ack),
 	KUNIT_CASE(resumes_after_the_last_ack),
-	KUNIT_CASE(progress_restores_the_retries),
+	KUNIT_CASE_SLOW(progress_restores_the_retries),
 	KUNIT_CASE(response_is_acked_by_claim_and_address),
 	KUNIT_CASE(response_is_acked_by_gid),
 	KUNIT_CASE(peer_ends_the_transfer),
@@ -359,7 +359,7 @@ static struct kunit_case rmpp_send_cases[] = {
 	KUNIT_CASE(request_then_response),
 	KUNIT_CASE(acknowledged_request_is_not_resent),
 	KUNIT_CASE(response_before_the_final_ack),
-	KUNIT_CASE(segment_refused_by_the_driver),
+	KUNIT_CASE_SLOW(segment_refused_by_the_driver),
 	KUNIT_CASE(cancel_in_mid_window),
 	KUNIT_CASE(sent_as_single_mads),
 	{}
