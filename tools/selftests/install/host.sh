@@ -1,0 +1,106 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# shellcheck shell=bash
+#
+# Makes a lab guest look like an administrator's machine. Of Debian's 4,000
+# modules it gets those that RDMA needs, or depmod would take minutes each time.
+
+# shellcheck source=tools/selftests/lib.sh
+. "${BASH_SOURCE[0]%/*}/../lib.sh"
+
+export LC_ALL=C
+RELEASE=$(uname -r)
+
+in_guest() {
+	[[ ${MADRIGAL_KERNEL-} && -e /run/lab/settings ]]
+}
+
+# hand_over ARGUMENT...: end the host's part of the test, and run it again in a guest.
+hand_over() {
+	((tap_failures == 0)) || finish
+	echo "1..$tap_count"
+	"$TOP/tools/lab/run" --no-build --no-load --stack stock --memory 4096 --timeout 3600 -- \
+		"$TOP/tools/selftests/install/${0##*/}" "$@"
+	exit
+}
+
+# copy_modules FROM TO: from one /lib/modules/<release> into a new one.
+copy_modules() {
+	mkdir -p "$2"
+	{
+		printf '%s\n' modules.{order,builtin,builtin.modinfo}
+		grep -E '/(ib_(umad|ipoib)|rdma_(rxe|ucm)|dummy|crc32_generic)\.ko:' \
+			"$1/modules.dep" | tr -s ': ' '\n' | grep ^kernel/ | sort -u
+	} | tar -chC "$1" -T - | tar -xC "$2"
+}
+
+# Replace the lab's /lib/modules with an ordinary one that has only stock modules.
+become_host() {
+	local tree
+
+	in_guest || { echo "Bail out! This test changes the system it runs on." && exit 1; }
+	tree=$(realpath "/lib/modules/$RELEASE/kernel/..")
+	rm "/lib/modules/$RELEASE"
+	copy_modules "$tree" "/lib/modules/$RELEASE"
+	depmod
+}
+
+# install_debs FILE...
+install_debs() {
+	rm -f /var/lib/man-db/auto-update
+	# Files of the host's that only its root can read
+	rm -f /var/lib/dpkg/{lock,lock-frontend,triggers/Lock} /var/cache/debconf/passwords.dat
+	DEBIAN_FRONTEND=noninteractive dpkg --force-unsafe-io -i "$@"
+}
+
+# An initramfs with ib_core in it, as on a host that boots from SRP or NFS.
+make_initramfs() {
+	printf 'MODULES=list\nCOMPRESS=zstd\nCOMPRESSLEVEL=1\nBUSYBOX=n\nRESUME=none\nFSTYPE=none\n' \
+		>/etc/initramfs-tools/conf.d/test
+	echo ib_umad >>/etc/initramfs-tools/modules
+	echo CONFIG_RD_ZSTD=y >"/boot/config-$RELEASE"
+	update-initramfs -c -k "$RELEASE"
+}
+
+# initramfs_modules: the directories of ib_core and ib_umad in the initramfs.
+initramfs_modules() {
+	lsinitramfs "/boot/initrd.img-$RELEASE" | sed -n 's,.*/\(.*\)/ib_\(core\|umad\)\.ko$,\1,p' |
+		xargs
+}
+
+# boots_with RELEASE: the directories from which modprobe takes ib_core and ib_umad.
+boots_with() {
+	modinfo -k "$1" -n ib_core ib_umad | awk -F/ '{ print $(NF - 1) }' | xargs
+}
+
+# running: the stack of the loaded ib_core, and of ib_umad, judged by their taint.
+running() {
+	local module
+
+	for module in ib_core ib_umad; do
+		if [[ ! -d /sys/module/$module ]]; then
+			echo none
+		elif grep -q O "/sys/module/$module/taint"; then
+			echo madrigal
+		else
+			echo stock
+		fi
+	done | xargs
+}
+
+subnet_comes_up() {
+	modprobe ib_vfab && vfab load && opensm --once -f stdout | grep 'SUBNET UP'
+}
+
+# check_switches: to Madrigal and back, with OpenSM on each.
+check_switches() {
+	local stack
+
+	for stack in madrigal stock; do
+		check "switch to $stack" madrigal-switch $stack
+		check_equal "both modules are $stack's" "$stack $stack" "$(running)"
+		check "OpenSM brings the subnet up on $stack" subnet_comes_up
+	done
+}
+
+# The lab's own copies of the tools must not stand in for installed ones.
+! in_guest || PATH=${PATH#*/build/bin:}
