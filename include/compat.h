@@ -44,4 +44,17 @@
 #define sa_path_count_t unsigned int
 #endif
 
+/* Since 6.17 the CM sends each REP with a timeout, on an agent that receives nothing. */
+#define COMPAT_SOLICITED_NEEDS_RECV_HANDLER (LINUX_VERSION_CODE < KERNEL_VERSION(6, 17, 0))
+
+/* The devnode callback of a class takes a const device since 6.2. */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 0)
+#define compat_devnode_const
+#else
+#define compat_devnode_const const
+#endif
+
+/* Before 6.11, ports without QP0 have an issm device too, and programs may look for it. */
+#define COMPAT_ISSM_ON_EVERY_PORT (LINUX_VERSION_CODE < KERNEL_VERSION(6, 11, 0))
+
 #endif /* MADRIGAL_COMPAT_H */

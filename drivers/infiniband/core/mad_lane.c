@@ -1,0 +1,187 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Lanes: queues of received MADs and completions, worked through in order by one
+ * task at a time. "Contexts" in mad_core.h says who runs which.
+ */
+#include "mad_core.h"
+
+/* Batches that a worker runs before it lets other work have a turn. */
+#define MAD_LANE_WORK_RUNS	8
+
+/* A channel's user who is this far behind gets help at once. */
+#define MAD_LANE_BEHIND		1024
+
+static void mad_lane_wake(struct mad_lane *lane)
+{
+	/* Without a key, so that nobody takes the wake-up itself for readiness. */
+	if (lane->channel && wq_has_sleeper(&lane->channel->wait))
+		wake_up(&lane->channel->wait);
+}
+
+static void mad_lane_make_urgent(struct mad_lane *lane)
+{
+	lockdep_assert_held(&lane->lock);
+
+	if (!lane->urgent && !lane->runner)
+		queue_work(mad_wq, &lane->work);
+	lane->urgent = true;
+}
+
+/* Add to a lane. What is not @urgent may wait for the channel's user to call. */
+void mad_lane_stage(struct mad_lane *lane, struct mad_entry *entry, bool urgent)
+{
+	struct mad_channel *channel = lane->channel;
+	unsigned long flags;
+
+	spin_lock_irqsave(&lane->lock, flags);
+	list_add_tail(&entry->link, &lane->staged);
+	WRITE_ONCE(lane->nr_staged, lane->nr_staged + 1);
+
+	if (urgent || !channel || !channel->user_runs_lane || lane->nr_staged > MAD_LANE_BEHIND) {
+		mad_lane_make_urgent(lane);
+	} else {
+		if (lane->nr_staged == 1 && !lane->runner)
+			mad_lane_wake(lane);
+		if (!timer_pending(&channel->backstop))
+			mod_timer(&channel->backstop, jiffies + msecs_to_jiffies(MAD_LAZY_MS));
+	}
+	spin_unlock_irqrestore(&lane->lock, flags);
+}
+
+/* Have what is staged dealt with soon, whoever calls or does not. */
+void mad_lane_hurry(struct mad_lane *lane)
+{
+	unsigned long flags;
+
+	spin_lock_irqsave(&lane->lock, flags);
+	if (lane->nr_staged)
+		mad_lane_make_urgent(lane);
+	spin_unlock_irqrestore(&lane->lock, flags);
+}
+
+static bool mad_lane_claim(struct mad_lane *lane, struct list_head *batch)
+{
+	struct list_head *last = &lane->staged;
+	unsigned int i, n;
+
+	spin_lock_irq(&lane->lock);
+	n = lane->runner ? 0 : min_t(unsigned int, lane->nr_staged, MAD_LANE_BATCH);
+	if (n) {
+		for (i = 0; i < n; i++)
+			last = last->next;
+		list_cut_position(batch, &lane->staged, last);
+		WRITE_ONCE(lane->nr_staged, lane->nr_staged - n);
+		WRITE_ONCE(lane->runner, current);
+	}
+	spin_unlock_irq(&lane->lock);
+	return n;
+}
+
+/* Returns true if more is staged. A worker sees to that itself. */
+static bool mad_lane_release(struct mad_lane *lane, bool is_worker)
+{
+	bool more;
+
+	spin_lock_irq(&lane->lock);
+	WRITE_ONCE(lane->runner, NULL);
+	more = lane->nr_staged;
+	if (!more)
+		lane->urgent = false;
+	else if (lane->urgent && !is_worker)
+		queue_work(mad_wq, &lane->work);
+
+	if (lane->wake_owed || (more && !is_worker))
+		mad_lane_wake(lane);
+	lane->wake_owed = false;
+	spin_unlock_irq(&lane->lock);
+	return more;
+}
+
+static bool mad_lane_run_batch(struct mad_lane *lane, bool is_worker)
+{
+	struct mad_entry *entry, *next;
+	struct list_head batch;
+
+	if (!mad_lane_claim(lane, &batch))
+		return false;
+
+	list_for_each_entry_safe(entry, next, &batch, link) {
+		if (entry->type == MAD_ENTRY_RECV)
+			mad_recv_dispatch(lane, entry_to_recv(entry));
+		else
+			mad_send_complete(entry_to_send(entry));
+	}
+	return mad_lane_release(lane, is_worker);
+}
+
+/* Run one batch, unless another task is at it. Returns true if there is more. */
+bool mad_lane_run(struct mad_lane *lane)
+{
+	return mad_lane_run_batch(lane, false);
+}
+
+static void mad_lane_work(struct work_struct *work)
+{
+	struct mad_lane *lane = container_of(work, struct mad_lane, work);
+	int runs = MAD_LANE_WORK_RUNS;
+
+	kcov_remote_start_common(lane->port->kcov_handle);
+	while (mad_lane_run_batch(lane, true)) {
+		cond_resched();
+		if (!--runs) {
+			queue_work(mad_wq, work);
+			break;
+		}
+	}
+	kcov_remote_stop();
+}
+
+void mad_lane_init(struct mad_lane *lane, struct mad_channel *channel)
+{
+	spin_lock_init(&lane->lock);
+	INIT_LIST_HEAD(&lane->staged);
+	INIT_WORK(&lane->work, mad_lane_work);
+	lane->channel = channel;
+}
+
+/* Make the lane ready for the MADs of @port, to be charged to @memcg if there is one. */
+int mad_lane_attach(struct mad_lane *lane, struct mad_port *port, struct mem_cgroup *memcg)
+{
+	lane->output = kmalloc(port->mad_size, GFP_KERNEL);
+	if (!lane->output)
+		return -ENOMEM;
+
+	mad_pools_init(lane, port, memcg);
+	lane->port = port;
+	return 0;
+}
+
+static bool mad_lane_is_quiet(struct mad_lane *lane)
+{
+	bool quiet;
+
+	spin_lock_irq(&lane->lock);
+	quiet = !lane->nr_staged && !lane->runner;
+	if (lane->nr_staged)
+		mad_lane_make_urgent(lane);
+	lane->wake_owed |= !quiet;
+	spin_unlock_irq(&lane->lock);
+	return quiet;
+}
+
+/* Wait until the lane is empty and at rest. Nothing new arrives for it. */
+void mad_lane_quiesce(struct mad_lane *lane)
+{
+	if (lane->channel)
+		wait_event(lane->channel->wait, mad_lane_is_quiet(lane));
+	while (flush_work(&lane->work))
+		;
+}
+
+void mad_lane_destroy(struct mad_lane *lane)
+{
+	if (!lane->channel)
+		mad_lane_quiesce(lane);
+	mad_pools_drain(lane);
+	kfree(lane->output);
+}
