@@ -201,8 +201,10 @@ static void sa_queries_wait_their_turn(struct kunit *test)
 		expect_sent(rig, limited_mad(c, "030201", i, 0x35));
 	rig_expect_quiet(rig);
 
-	/* One that is cancelled while it waits is never sent. */
+	/* One that is cancelled while it waits still goes out once, and frees no place. */
 	client_cancel(c, bufs[16]);
+	expect_sent(rig, limited_mad(c, "030201", 16, 0x35));
+	rig_expect_quiet(rig);
 	arrive(rig, limited_mad(c, "030281", 5, 0x35));
 	expect_answer(c, NULL, bufs[5]);
 	expect_sent(rig, limited_mad(c, "030201", 17, 0x35));
