@@ -411,7 +411,7 @@ static enum mad_drop mad_rmpp_accept(struct mad_agent *agent, struct mad_recv *m
 	if (rx && segment > rx->window)
 		return MAD_DROP_RMPP_WINDOW;
 	if (rx && (!rx->message || segment <= rx->acked)) {
-		mad_rmpp_ack(msg, rx->acked, rx->window);
+		mad_transfer_ack(rx, msg);
 		return MAD_DROP_RMPP_DUPLICATE;
 	}
 	if (mad_is_response(mad_hdr(msg->mad)) &&
