@@ -44,8 +44,7 @@ TEST(port_with_only_qp1)
 	struct port *port = tapped_port(.options[VFAB_OPT_KIND] = VFAB_KIND_QP1_ONLY);
 
 	CHECK_EQ(try_register(umad_open(port), REG(.qp = 0)), -EPROTONOSUPPORT);
-	/* Stock 6.1 makes the node for every port. */
-	if (!on_stock() || strcmp(getenv("MADRIGAL_KERNEL"), "6.1"))
-		CHECK(!file_exists(issm_path(port)));
+	/* Linux 6.1 makes the node for every port. */
+	CHECK_EQ(file_exists(issm_path(port)), !strcmp(getenv("MADRIGAL_KERNEL"), "6.1"));
 	exercise_qp1(port);
 }

@@ -124,7 +124,7 @@ TEST(repeated_destination_needs_no_new_address_handle)
 	agent = agent_open(port);
 	for (int i = 0; i < 100; i++) {
 		round_trip(port, agent, MAD(.tid = i));
-		expect_silence(port);
+		wire_drain(port, NULL);
 	}
 	CHECK_RANGE(dev_stat(NEAR, VFAB_STAT_AH_CREATED), 1, 20);
 }

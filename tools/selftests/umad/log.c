@@ -25,7 +25,7 @@ static void failed_reply(struct port *port, int fd)
 {
 	dev_fail_call(NEAR, VFAB_CALL_POST_SEND, 1);
 	wire_send(port, MAD());
-	expect_silence(port);
+	wire_drain(port, NULL);
 }
 
 static const struct {

@@ -182,6 +182,7 @@ TEST(driver_sees_responses_and_every_class)
 	wire_send(port, MAD(.base = 2));
 	wire_send(port, MAD(.method = SEND));
 	agent_read(agent);
+	wait_until_idle();
 	CHECK_EQ(dev_stat(NEAR, VFAB_STAT_PROCESS_MAD) - before, 3);
 }
 
