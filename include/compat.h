@@ -57,4 +57,9 @@
 /* Before 6.11, ports without QP0 have an issm device too, and programs may look for it. */
 #define COMPAT_ISSM_ON_EVERY_PORT (LINUX_VERSION_CODE < KERNEL_VERSION(6, 11, 0))
 
+/* Since 6.14 it takes this name to create a worker that is running. */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 14, 0)
+#define kthread_run_worker kthread_create_worker
+#endif
+
 #endif /* MADRIGAL_COMPAT_H */

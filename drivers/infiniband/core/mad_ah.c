@@ -101,12 +101,19 @@ void mad_ah_put(struct mad_port *port, struct mad_ah *ah)
 		queue_delayed_work(mad_wq, &port->ahs.bury, 1);
 }
 
+static struct mad_ah **mad_ah_recent(struct mad_ah_cache *cache, u32 key)
+{
+	return &cache->recent[key % ARRAY_SIZE(cache->recent)];
+}
+
 static void mad_ah_bury(struct work_struct *work)
 {
 	struct mad_ah_cache *cache = container_of(work, struct mad_ah_cache, bury.work);
 	struct mad_ah *ah, *next;
 
 	llist_for_each_entry_safe(ah, next, llist_del_all(&cache->dead), dead) {
+		/* Only the holder of a reference could put it back there. */
+		cmpxchg(mad_ah_recent(cache, ah->key), ah, NULL);
 		rdma_destroy_ah(ah->ah, RDMA_DESTROY_AH_SLEEPABLE);
 		kfree_rcu(ah, rcu);
 		cond_resched();
@@ -123,6 +130,7 @@ static noinline struct mad_ah *mad_ah_miss(struct mad_port *port, unsigned long 
 	if (IS_ERR(ah) || !atomic_add_unless(&cache->count, 1, cache->capacity))
 		return ah;
 
+	ah->key = key;
 	ah->used = true;
 	refcount_set(&ah->refs, 2);
 	if (xa_insert(&cache->handles, key, ah, GFP_KERNEL)) {
@@ -136,13 +144,18 @@ static noinline struct mad_ah *mad_ah_miss(struct mad_port *port, unsigned long 
 
 static struct mad_ah *mad_ah_lookup(struct mad_port *port, u16 dlid, u8 sl, u8 path_bits)
 {
-	unsigned long key = (unsigned long)sl << 24 | path_bits << 16 | dlid;
-	struct mad_ah *ah;
+	u32 key = (u32)sl << 24 | path_bits << 16 | dlid;
+	struct mad_ah **recent = mad_ah_recent(&port->ahs, key), *ah;
 
 	rcu_read_lock();
-	ah = xa_load(&port->ahs.handles, key);
-	if (ah && !refcount_inc_not_zero(&ah->refs))
-		ah = NULL;
+	ah = READ_ONCE(*recent);
+	if (unlikely(!ah || ah->key != key || !refcount_inc_not_zero(&ah->refs))) {
+		ah = xa_load(&port->ahs.handles, key);
+		if (ah && refcount_inc_not_zero(&ah->refs))
+			smp_store_release(recent, ah);	/* pairs with the READ_ONCE() above */
+		else
+			ah = NULL;
+	}
 	rcu_read_unlock();
 
 	if (unlikely(!ah))

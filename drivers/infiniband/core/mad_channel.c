@@ -55,6 +55,9 @@ void ib_mad_channel_destroy(struct mad_channel *channel)
 {
 	struct mad_entry *entry;
 
+	if (!channel->lane.port)
+		return;
+
 	ib_mad_channel_detach(channel);
 	while ((entry = ib_mad_channel_take(channel))) {
 		ib_mad_channel_consume(channel, entry);

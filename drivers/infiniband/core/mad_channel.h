@@ -9,6 +9,7 @@
 #ifndef MAD_CHANNEL_H
 #define MAD_CHANNEL_H
 
+#include <linux/kthread.h>
 #include <linux/timer.h>
 #include <linux/wait.h>
 #include <linux/workqueue.h>
@@ -38,7 +39,9 @@ struct mad_pool {
  * @wake_owed: @runner has added to the read queue and not yet said so.
  * @channel: The channel whose lane this is, or NULL for a QP's.
  * @port: The port whose MADs it carries.
- * @work: Runs the lane when nobody else does.
+ * @thread: For a QP's lane, the thread that runs it.
+ * @thread_work: Its one work item.
+ * @work: For a channel's lane, runs it when the user does not.
  * @output: Where the driver writes its answers. Belongs to @runner.
  * @recvs: Spare &struct mad_recv.
  * @sends: Spare &struct mad_send.
@@ -52,7 +55,11 @@ struct mad_lane {
 	bool wake_owed;
 	struct mad_channel *channel;
 	struct mad_port *port;
-	struct work_struct work;
+	struct kthread_worker *thread;
+	union {
+		struct kthread_work thread_work;
+		struct work_struct work;
+	};
 	void *output;
 	struct mad_pool recvs;
 	struct mad_pool sends;

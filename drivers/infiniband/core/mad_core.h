@@ -8,7 +8,7 @@
  * receive buffer, reposts the buffer and stages the copy on a lane, so the
  * receive queue never depends on a task getting a CPU. Everything that may sleep
  * (the driver's process_mad, RMPP reassembly, clients' handlers) is done by the
- * one task that runs the lane. A QP's lane is run by a worker. A channel's lane
+ * one task that runs the lane. A QP's lane has a thread for that. A channel's lane
  * holds only MADs for that channel and is run by the task that polls or reads,
  * so a task that is stopped or starved delays nobody else.
  *
@@ -93,6 +93,7 @@ struct mad_ring {
  * @flushed: Sends that an error flushed, to go ahead of @backlog.
  * @nr_urgent: Sends in the hardware that somebody waits for.
  * @epoch: Counts runs of the QP's lazy timer.
+ * @tidied_at: The jiffy in which a post last collected completions.
  * @armed: An event has been asked for and has not come yet.
  * @draining: Nothing is posted until the hardware has given back every buffer.
  * @wr: The work request, filled in anew for each post.
@@ -112,6 +113,7 @@ struct mad_sq {
 	struct list_head flushed;
 	unsigned int nr_urgent;
 	u32 epoch;
+	unsigned long tidied_at;
 	bool armed;
 	bool draining;
 	struct ib_ud_wr wr;
@@ -193,6 +195,7 @@ struct mad_qp_stats {
  * @index: The HELD and OPEN sends, by &struct mad_key and then by address.
  * @timers: Their deadlines.
  * @route_gen: Changes whenever an agent comes or goes.
+ * @last_asker: The agent that the last response went to.
  * @claims: Agents that claim methods, by class, version and OUI.
  * @lane: Work for the driver and for kernel clients.
  * @replier: The agent through which the layer itself sends.
@@ -217,6 +220,7 @@ struct mad_qp {
 	struct rb_root index;
 	struct mad_timers timers;
 	u32 route_gen;
+	struct mad_agent *last_asker;
 	DECLARE_HASHTABLE(claims, 6);
 	struct mad_lane lane;
 	struct mad_agent *replier;
@@ -243,6 +247,7 @@ struct mad_address {
  * struct mad_ah - An address handle that the layer owns
  * @ah: The handle.
  * @refs: One for each send, and one for the cache.
+ * @key: Its index in the cache.
  * @used: It has been looked up since the cache was last aged.
  * @addr: Its destination, which not every driver can be asked for.
  * @dead: On the list of handles to destroy.
@@ -251,6 +256,7 @@ struct mad_address {
 struct mad_ah {
 	struct ib_ah *ah;
 	refcount_t refs;
+	u32 key;
 	bool used;
 	struct mad_address addr;
 	union {
@@ -259,7 +265,9 @@ struct mad_ah {
 	};
 };
 
+/* @recent is a short cut into @handles, by the low bits of the LID. It holds no references. */
 struct mad_ah_cache {
+	struct mad_ah *recent[64];
 	struct xarray handles;
 	atomic_t count;
 	int capacity;
@@ -520,10 +528,21 @@ void mad_qp_kick(struct mad_qp *qp);
 int mad_qp_poll(struct mad_qp *qp, struct ib_cq *cq);
 void mad_qp_fail(struct mad_qp *qp, enum mad_qp_state state);
 
+/*
+ * Have @timer fire within the lazy period. If all that it was set for has been
+ * done, @afresh starts the period anew, so that it never fires while all goes well.
+ */
+static inline void mad_lazy_timer_set(struct timer_list *timer, bool afresh)
+{
+	unsigned long due = jiffies + msecs_to_jiffies(MAD_LAZY_MS);
+
+	if (!timer_pending(timer) || (afresh && READ_ONCE(timer->expires) != due))
+		mod_timer(timer, due);
+}
+
 static inline void mad_qp_check_later(struct mad_qp *qp)
 {
-	if (!timer_pending(&qp->lazy_timer))
-		mod_timer(&qp->lazy_timer, jiffies + msecs_to_jiffies(MAD_LAZY_MS));
+	mad_lazy_timer_set(&qp->lazy_timer, false);
 }
 
 /* A work request id: a buffer's number, this flag, and a serial number that tells stale ones. */
@@ -575,6 +594,7 @@ enum mad_drop mad_screen(const struct mad_qp *qp, const struct ib_mad_hdr *hdr);
 
 void mad_lane_init(struct mad_lane *lane, struct mad_channel *channel);
 int mad_lane_attach(struct mad_lane *lane, struct mad_port *port, struct mem_cgroup *memcg);
+int mad_lane_start_thread(struct mad_lane *lane, u8 qpn);
 void mad_lane_quiesce(struct mad_lane *lane);
 void mad_lane_destroy(struct mad_lane *lane);
 void mad_lane_stage(struct mad_lane *lane, struct mad_entry *entry, bool urgent);

@@ -22,8 +22,12 @@ static void mad_lane_make_urgent(struct mad_lane *lane)
 {
 	lockdep_assert_held(&lane->lock);
 
-	if (!lane->urgent && !lane->runner)
-		queue_work(mad_wq, &lane->work);
+	if (!lane->urgent && !lane->runner) {
+		if (lane->thread)
+			kthread_queue_work(lane->thread, &lane->thread_work);
+		else
+			queue_work(mad_wq, &lane->work);
+	}
 	lane->urgent = true;
 }
 
@@ -40,10 +44,9 @@ void mad_lane_stage(struct mad_lane *lane, struct mad_entry *entry, bool urgent)
 	if (urgent || !channel || !channel->user_runs_lane || lane->nr_staged > MAD_LANE_BEHIND) {
 		mad_lane_make_urgent(lane);
 	} else {
+		mad_lazy_timer_set(&channel->backstop, lane->nr_staged == 1);
 		if (lane->nr_staged == 1 && !lane->runner)
 			mad_lane_wake(lane);
-		if (!timer_pending(&channel->backstop))
-			mod_timer(&channel->backstop, jiffies + msecs_to_jiffies(MAD_LAZY_MS));
 	}
 	spin_unlock_irqrestore(&lane->lock, flags);
 }
@@ -136,11 +139,41 @@ static void mad_lane_work(struct work_struct *work)
 	kcov_remote_stop();
 }
 
+static void mad_lane_thread_work(struct kthread_work *work)
+{
+	struct mad_lane *lane = container_of(work, struct mad_lane, thread_work);
+
+	kcov_remote_start_common(lane->port->kcov_handle);
+	while (mad_lane_run_batch(lane, true))
+		cond_resched();
+	kcov_remote_stop();
+}
+
+/*
+ * Give a QP's lane a thread of its own. Waking it costs less than queueing work,
+ * and it is there when memory is short.
+ */
+int mad_lane_start_thread(struct mad_lane *lane, u8 qpn)
+{
+	struct kthread_worker *thread;
+
+	thread = kthread_run_worker(0, "ib_mad/%u:%u:%u", lane->port->device->index,
+				    lane->port->num, qpn);
+	if (IS_ERR(thread))
+		return PTR_ERR(thread);
+
+	set_user_nice(thread->task, MIN_NICE);
+	kthread_init_work(&lane->thread_work, mad_lane_thread_work);
+	lane->thread = thread;
+	return 0;
+}
+
 void mad_lane_init(struct mad_lane *lane, struct mad_channel *channel)
 {
 	spin_lock_init(&lane->lock);
 	INIT_LIST_HEAD(&lane->staged);
-	INIT_WORK(&lane->work, mad_lane_work);
+	if (channel)
+		INIT_WORK(&lane->work, mad_lane_work);
 	lane->channel = channel;
 }
 
@@ -172,16 +205,20 @@ static bool mad_lane_is_quiet(struct mad_lane *lane)
 /* Wait until the lane is empty and at rest. Nothing new arrives for it. */
 void mad_lane_quiesce(struct mad_lane *lane)
 {
-	if (lane->channel)
-		wait_event(lane->channel->wait, mad_lane_is_quiet(lane));
+	if (lane->thread) {
+		kthread_flush_worker(lane->thread);
+		return;
+	}
+
+	wait_event(lane->channel->wait, mad_lane_is_quiet(lane));
 	while (flush_work(&lane->work))
 		;
 }
 
 void mad_lane_destroy(struct mad_lane *lane)
 {
-	if (!lane->channel)
-		mad_lane_quiesce(lane);
+	if (lane->thread)
+		kthread_destroy_worker(lane->thread);
 	mad_pools_drain(lane);
 	kfree(lane->output);
 }

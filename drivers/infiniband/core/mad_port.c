@@ -2,7 +2,7 @@
 /* The layer as a client of the RDMA core: ports come and go with their devices. */
 #include "mad_core.h"
 
-/* Lanes run on the first, timeouts and their handlers on the second. */
+/* Timeouts and their handlers run on the second, so that they wait for nothing else. */
 struct workqueue_struct *mad_wq;
 struct workqueue_struct *mad_timeout_wq;
 

@@ -377,6 +377,7 @@ struct mad_qp *mad_qp_create(struct mad_port *port, u8 qpn)
 	mad_lane_init(&qp->lane, NULL);
 
 	ret = mad_lane_attach(&qp->lane, port, NULL) ?:
+	      mad_lane_start_thread(&qp->lane, qpn) ?:
 	      mad_sq_alloc(qp) ?:
 	      mad_rq_alloc(qp) ?:
 	      mad_qp_create_verbs(qp) ?:

@@ -84,6 +84,7 @@ void mad_route_del(struct mad_agent *agent)
 	spin_lock_irq(&qp->lock);
 	hash_del(&agent->claim_link);
 	WRITE_ONCE(agent->live, false);
+	qp->last_asker = NULL;
 	WRITE_ONCE(qp->route_gen, qp->route_gen + 1);
 	spin_unlock_irq(&qp->lock);
 
@@ -92,14 +93,20 @@ void mad_route_del(struct mad_agent *agent)
 
 static struct mad_agent *mad_route_response(struct mad_qp *qp, const struct ib_mad_hdr *hdr)
 {
-	struct mad_agent *agent;
+	u32 hi_tid = be64_to_cpu(hdr->tid) >> 32;
+	struct mad_agent *agent = qp->last_asker;
+
+	if (likely(agent && agent->pub.hi_tid == hi_tid))
+		return agent;
 
 	/* The agent may be another QP's, which this QP's lock does not hold in place. */
 	rcu_read_lock();
-	agent = xa_load(&mad_agents, be64_to_cpu(hdr->tid) >> 32);
+	agent = xa_load(&mad_agents, hi_tid);
 	if (agent && (agent->qp != qp || !agent->live || !agent->receives))
 		agent = NULL;
 	rcu_read_unlock();
+
+	qp->last_asker = agent;
 	return agent;
 }
 

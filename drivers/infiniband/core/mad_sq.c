@@ -197,8 +197,11 @@ int mad_sq_submit(struct mad_qp *qp, struct mad_send *send)
 
 	lockdep_assert_held(&qp->lock);
 
-	if (mad_sq_in_flight(sq) >= MAD_POLL_BATCH)
+	if (mad_sq_in_flight(sq) >= MAD_POLL_BATCH || sq->tidied_at != jiffies) {
+		sq->tidied_at = jiffies;
 		mad_sq_reap(qp);
+		mad_lazy_timer_set(&qp->lazy_timer, !mad_sq_in_flight(sq) && !qp->rq.idle);
+	}
 
 	if (unlikely(!list_empty(&sq->backlog) || !mad_sq_has_room(qp))) {
 		if (mad_send_ah_is_fleeting(send))
