@@ -110,6 +110,7 @@ static void mad_pool_put(struct mad_pool *pool, void *object)
 {
 	unsigned long flags;
 
+	/* A stale count only makes the pool a little deeper or shallower. */
 	if (data_race(pool->count) >= MAD_POOL_DEPTH) {
 		kmem_cache_free(pool->cache, object);
 		return;

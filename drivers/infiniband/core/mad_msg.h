@@ -125,6 +125,7 @@ struct mad_send {
 	u16 wire_len;
 	u16 pkey_index;
 	u8 exit_port;
+
 	struct_group(progress,
 		u32 retries_left;
 		u32 retries_made;

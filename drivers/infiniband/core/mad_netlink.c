@@ -62,16 +62,18 @@ static int mad_nl_put_claim(struct sk_buff *skb, const struct mad_agent *agent)
 }
 
 /* Counters are read without the lock: a listing is a snapshot of no one moment anyway. */
+#define mad_peek(counter) data_race(counter)
+
 static int mad_nl_put_agent(struct sk_buff *skb, struct mad_agent *agent)
 {
 	const struct mad_counter counters[] = {
-		{ "sent", data_race(agent->sent) + atomic64_read(&agent->sent_locally) },
+		{ "sent", mad_peek(agent->sent) + atomic64_read(&agent->sent_locally) },
 		{ "received", atomic64_read(&agent->received) },
-		{ "retries", data_race(agent->retries) },
-		{ "timeouts", data_race(agent->timeouts) },
-		{ "waiting", data_race(agent->nr_sends), true },
-		{ "held", data_race(agent->nr_held), true },
-		{ "unread", agent->channel ? data_race(agent->channel->unread[agent->user_id]) : 0,
+		{ "retries", mad_peek(agent->retries) },
+		{ "timeouts", mad_peek(agent->timeouts) },
+		{ "waiting", mad_peek(agent->nr_sends), true },
+		{ "held", mad_peek(agent->nr_held), true },
+		{ "unread", agent->channel ? mad_peek(agent->channel->unread[agent->user_id]) : 0,
 		  true },
 	};
 	char module[MODULE_NAME_LEN];

@@ -122,10 +122,10 @@ static bool mad_recv_to_agent(struct mad_lane *lane, struct mad_agent *agent, st
 
 	if (ib_mad_enforce_security(&agent->security, msg->wc.pkey_index))
 		reason = MAD_DROP_SECURITY;
-	else if (agent->kernel_rmpp && mad_rmpp_active(msg->mad))
-		return mad_rmpp_recv(agent, msg);
-	else
+	else if (!agent->kernel_rmpp || !mad_rmpp_active(msg->mad))
 		reason = mad_recv_deliver(agent, msg);
+	else
+		return mad_rmpp_recv(agent, msg);
 
 	if (reason)
 		mad_drop(msg, reason);

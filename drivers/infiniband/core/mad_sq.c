@@ -107,7 +107,7 @@ static int mad_sq_post(struct mad_qp *qp, struct mad_send *send)
 
 	sq->sge.addr = slot->dma;
 	sq->sge.length = send->wire_len;
-	sq->wr.wr.wr_id = (u64)++wr->serial << MAD_WR_SERIAL_SHIFT | i;
+	sq->wr.wr.wr_id = (u64)(++wr->serial) << MAD_WR_SERIAL_SHIFT | i;
 	sq->wr.ah = mad_send_ib_ah(send);
 	sq->wr.remote_qpn = send->remote_qpn;
 	sq->wr.pkey_index = send->pkey_index;
@@ -193,12 +193,13 @@ static void mad_sq_take_turn(struct mad_qp *qp, struct mad_send *send)
 int mad_sq_submit(struct mad_qp *qp, struct mad_send *send)
 {
 	struct mad_sq *sq = &qp->sq;
+	unsigned long now = jiffies;
 	int ret;
 
 	lockdep_assert_held(&qp->lock);
 
-	if (mad_sq_in_flight(sq) >= MAD_POLL_BATCH || sq->tidied_at != jiffies) {
-		sq->tidied_at = jiffies;
+	if (mad_sq_in_flight(sq) >= MAD_POLL_BATCH || sq->tidied_at != now) {
+		sq->tidied_at = now;
 		mad_sq_reap(qp);
 		mad_lazy_timer_set(&qp->lazy_timer, !mad_sq_in_flight(sq) && !qp->rq.idle);
 	}
