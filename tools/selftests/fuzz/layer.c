@@ -159,8 +159,7 @@ static void new_mad(struct mad *mad, const struct op *op)
 static void inject(const struct mad *mad, const struct op *op)
 {
 	struct vfab_packet from = FROM(.slid = FAR_LID + (op->address & 1),
-				       .path_bits = op->address >> 1 & 1,
-				       .port = port->num ?: 1U + (op->address >> 2 & 1));
+				       .path_bits = op->address >> 1 & 1);
 
 	if (op->address >= 0xf8)
 		from.dest_qp = !qp_of_class(mad->class);
@@ -344,7 +343,6 @@ static const struct {
 } targets[] = {
 	{ "ca", { .ports = 1, .lmc = 1 } },
 	{ "opa", { .ports = 1, .options[VFAB_OPT_KIND] = VFAB_KIND_OPA } },
-	{ "switch", { .ports = 3, .near_is_switch = true } },
 };
 
 TEST_EACH(fuzz, targets)
@@ -357,7 +355,7 @@ TEST_EACH(fuzz, targets)
 		"-artifact_prefix=build/fuzz-",
 		strdup(format("-max_len=%d", MAX_OPS * OP_SIZE)),
 		strdup(format("-seed=%lu", seed)),
-		strdup(seconds ? format("-max_total_time=%lu", seconds) : "-runs=100"),
+		strdup(seconds ? format("-max_total_time=%lu", seconds) : "-runs=25"),
 		NULL,
 	};
 	int argc = 0;

@@ -107,6 +107,10 @@ void fabric_load(const struct rig *rig)
 		.flags = VFAB_LOAD_ACTIVE,
 	};
 
+	/* ib_sa_add_one() asks about port 1, and a switch has only port 0. */
+	if (rig->near_is_switch && file_exists("/sys/kernel/debug/kmemleak"))
+		skip("the kernel's SA client reads out of bounds on a switch, and KASAN sees it");
+
 	describe_node(rig, NEAR, &nodes[NEAR], ports[NEAR]);
 	describe_node(rig, FAR, &nodes[FAR], ports[FAR]);
 	CHECK_EQ(fabric_ioctl(VFAB_IOC_LOAD, &load), 0);

@@ -54,7 +54,8 @@ void still_patient(const char *where, const char *cond, uint64_t start_us)
 
 void wait_until_idle(void)
 {
-	WAIT_UNTIL(strstr(file_read("/proc/loadavg"), " 1/"));
+	for (uint64_t start = now_us(); !strstr(file_read("/proc/loadavg"), " 1/"); usleep(100))
+		still_patient(__HERE, "an idle system", start);
 }
 
 int poll_one(int fd, int events, int timeout_ms)

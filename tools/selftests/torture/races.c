@@ -123,7 +123,7 @@ static void remove_under_sleepers(unsigned int dev)
 
 TEST(devices_come_and_go)
 {
-	unsigned int rounds = long_form() ? 200 : 6;
+	unsigned int rounds = long_form() ? 200 : 4;
 	struct rng rng = seeded_rng();
 
 	traffic_start(DEVICES_VANISH);

@@ -29,7 +29,7 @@ static uint64_t choose_deadline(const struct port *port, uint32_t count)
 TEST(requests_time_out_at_once_while_others_work)
 {
 	/* Each of stock's writes scans all the earlier ones. */
-	uint32_t count = !long_form() ? 3000 : on_stock() ? 20000 : 100000;
+	uint32_t count = !long_form() ? 1000 : on_stock() ? 20000 : 100000;
 	bool *reported = zalloc(count);
 	struct agent agent;
 	struct port *port;

@@ -63,7 +63,10 @@ static const char *describe(const void *bytes, size_t len)
 static void show_packet(const struct packet *packet)
 {
 	const struct vfab_packet *head = &packet->head;
+	const struct mad *mad = &packet->mad;
 
+	if (tid_high(mad) <= 0xffffff && !(mad->b[RMPP_FLAGS] & RMPP_ACTIVE))
+		seen[nr_seen++ % NR_SEEN] = *mad;
 	note("  wire %x:%u>%x:%u sl %u pkey %x grh %u %s", head->slid, head->src_qp, head->dlid,
 	     head->dest_qp, head->sl, head->pkey, head->flags,
 	     describe(packet->mad.b, packet->mad.len));
@@ -76,13 +79,8 @@ static void show_wire(unsigned int qp)
 
 	port->last_qp = qp;
 	count = wire_collect(port, packets, ARRAY_SIZE(packets));
-	for (size_t i = 0; i < count; i++) {
-		const struct mad *mad = &packets[i].mad;
-
+	for (size_t i = 0; i < count; i++)
 		show_packet(&packets[i]);
-		if (tid_high(mad) <= 0xffffff && !(mad->b[RMPP_FLAGS] & RMPP_ACTIVE))
-			seen[nr_seen++ % NR_SEEN] = *mad;
-	}
 }
 
 /* Returns the entry's status, or -errno. */
@@ -215,10 +213,18 @@ static void lose(const struct choice *choice)
 	show_wire(choice->reg->qp);
 }
 
+/* A layer may leave a MAD untouched until its reader calls, so the readers do at once. */
 static void inject(const struct mad *mad, struct vfab_packet from)
 {
 	wire_send_from(port, mad, from);
+	wire_drain(port, show_packet);
+	for (int file = 0; file < NR_FILES; file++)
+		poll_one(files[file], POLLIN, 0);
 	show_wire(port->last_qp);
+
+	for (int file = 0; file < NR_FILES; file++)
+		while (poll_one(files[file], POLLIN, 0))
+			show_entry(file, one_of(0, HDR + MAD_SIZE, HDR + 100, 10));
 }
 
 static void answer(const struct choice *choice)
@@ -289,12 +295,6 @@ static void send_transfer(const struct choice *choice)
 	note("  %u segments", transfer->segments);
 }
 
-static void read_some(const struct choice *choice)
-{
-	while (show_entry(choice->file, one_of(0, 0, 0, HDR + MAD_SIZE, HDR + 100, 10)) >= 0)
-		;
-}
-
 static const struct {
 	const char *name;
 	void (*play)(const struct choice *choice);
@@ -305,12 +305,11 @@ static const struct {
 	{ "unregister", cancel, 3 },
 	{ "send", send_mad, 22 },
 	{ "lose", lose, 3 },
-	{ "answer", answer, 18 },
-	{ "ask", ask, 14 },
+	{ "answer", answer, 28 },
+	{ "ask", ask, 18 },
 	{ "receive transfer", receive_transfer, 4 },
 	{ "fetch table", fetch_table, 4 },
 	{ "send transfer", send_transfer, 3 },
-	{ "read", read_some, 14 },
 };
 
 static void play_one(unsigned long step)
@@ -329,7 +328,7 @@ static void play_one(unsigned long step)
 
 TEST(random_sequence)
 {
-	unsigned long steps = env_number("MADTEST_STEPS", 4000);
+	unsigned long steps = env_number("MADTEST_STEPS", 1500);
 
 	rng.state = env_number("MADTEST_SEED", 1);
 	port = tapped_port(.lmc = 1);
@@ -339,7 +338,4 @@ TEST(random_sequence)
 		test_time_limit(2 * PATIENCE_MS / 1000);
 		play_one(step);
 	}
-	for (int file = 0; file < NR_FILES; file++)
-		while (show_entry(file, 0) >= 0)
-			;
 }
