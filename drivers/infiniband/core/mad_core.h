@@ -314,6 +314,7 @@ struct mad_port {
 	atomic_long_t reassembly_bytes;
 	struct xarray peer_bytes;
 	struct mad_owner sm_owner;
+
 	typeof(kcov_common_handle()) kcov_handle;
 	struct list_head link;
 };
