@@ -18,7 +18,7 @@ in_guest() {
 hand_over() {
 	((tap_failures == 0)) || finish
 	echo "1..$tap_count"
-	"$TOP/tools/lab/run" --no-build --no-load --stack stock --memory 4096 --timeout 3600 -- \
+	"$TOP/tools/lab/run" --no-build --no-load --stack stock --cpus 1 --timeout 1800 -- \
 		"$TOP/tools/selftests/install/${0##*/}" "$@"
 	exit
 }
