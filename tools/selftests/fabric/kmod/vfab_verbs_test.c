@@ -35,7 +35,7 @@ static struct rig {
 
 static void run_tool(struct kunit *test, const char *script)
 {
-	char *argv[] = { "/bin/sh", "-c", (char *)script, tool, NULL };
+	char *argv[5] = { "/bin/sh", "-c", (char *)script, tool, NULL };
 
 	KUNIT_ASSERT_EQ(test, call_usermodehelper(argv[0], argv, NULL, UMH_WAIT_PROC), 0);
 }
