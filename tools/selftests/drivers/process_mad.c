@@ -70,8 +70,11 @@ TEST_EACH(failing_driver_stops_only_the_error_reply, failures)
 {
 	struct port *port = tapped_port(.options[VFAB_OPT_PROCESS_MAD] = row->mode);
 	struct agent agent = agent_open(port, .class = CLASS_PLAIN, .methods = METHOD(GET));
+	uint64_t calls = dev_stat(NEAR, VFAB_STAT_PROCESS_MAD);
 
+	/* MADs for different agents have no order, so the Get must not get ahead. */
 	wire_send(port, MAD(.method = SET));
+	WAIT_UNTIL(dev_stat(NEAR, VFAB_STAT_PROCESS_MAD) == calls + 1);
 	wire_send(port, MAD());
 	expect_mad(agent, MAD());
 	round_trip(port, agent, MAD(.tid = 2));
