@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
  * Capture. A MAD is copied into a netlink message on the spot, in any context, and
- * a worker passes the messages to the listener's socket. Traffic never waits: what
- * does not fit into the queue or the socket is counted as lost.
+ * a worker passes the messages to the listener's socket, several in a datagram.
+ * Traffic never waits: what does not fit into the queue or the socket is counted
+ * as lost.
  */
 #include "mad_capture.h"
 #include "mad_netlink.h"
 
-#define MAD_CAPTURE_QUEUE_MAX	8192
+/* Datagrams, of about nine packets each, that may wait for the worker. */
+#define MAD_CAPTURE_QUEUE_MAX	1024
 
 /* Room for the attributes of a packet other than the MAD. */
 #define MAD_CAPTURE_HEADROOM	256
@@ -70,16 +72,11 @@ static bool mad_listener_wants(const struct mad_listener *listener, const struct
 	       rdma_dev_access_netns(port->device, listener->net);
 }
 
-static struct sk_buff *mad_packet_message(const struct mad_packet *packet, u64 lost)
+static bool mad_packet_put(struct sk_buff *skb, const struct mad_packet *packet, u64 lost)
 {
-	struct sk_buff *skb = genlmsg_new(MAD_CAPTURE_HEADROOM + packet->len,
-					  GFP_ATOMIC | __GFP_NOWARN);
 	const struct mad_port *port = packet->qp->port;
 	u16 pkey = 0;
 	void *hdr;
-
-	if (!skb)
-		return NULL;
 
 	ib_get_cached_pkey(port->device, port->num, packet->pkey_index, &pkey);
 	hdr = genlmsg_put(skb, 0, 0, &mad_genl_family, 0, IB_MAD_CMD_PACKET);
@@ -95,16 +92,38 @@ static struct sk_buff *mad_packet_message(const struct mad_packet *packet, u64 l
 	    nla_put(skb, IB_MAD_ATTR_MAD, packet->len, packet->mad) ||
 	    (packet->reason &&
 	     nla_put_string(skb, IB_MAD_ATTR_DROP_REASON, mad_drop_names[packet->reason]))) {
-		nlmsg_free(skb);
-		return NULL;
+		genlmsg_cancel(skb, hdr);
+		return false;
 	}
 	genlmsg_end(skb, hdr);
+	return true;
+}
+
+/* The last datagram of the queue, or a new one, with @room bytes free. Or NULL. */
+static struct sk_buff *mad_listener_datagram(struct mad_listener *listener, unsigned int room)
+{
+	struct sk_buff *skb = skb_peek_tail(&listener->queue);
+
+	lockdep_assert_held(&listener->queue.lock);
+
+	if (skb && skb->len + room <= NLMSG_DEFAULT_SIZE)
+		return skb;
+	if (skb_queue_len(&listener->queue) >= MAD_CAPTURE_QUEUE_MAX)
+		return NULL;
+
+	skb = nlmsg_new(NLMSG_DEFAULT_SIZE, GFP_ATOMIC | __GFP_NOWARN);
+	if (skb) {
+		/* The delay makes batches, so that the listener is not woken for each MAD. */
+		__skb_queue_tail(&listener->queue, skb);
+		queue_delayed_work(mad_wq, &listener->work, 1);
+	}
 	return skb;
 }
 
 static void mad_capture(const struct mad_packet *packet)
 {
 	struct mad_listener *listener;
+	unsigned long flags;
 	struct sk_buff *skb;
 
 	rcu_read_lock();
@@ -112,17 +131,11 @@ static void mad_capture(const struct mad_packet *packet)
 		if (!mad_listener_wants(listener, packet))
 			continue;
 
-		skb = NULL;
-		if (skb_queue_len_lockless(&listener->queue) < MAD_CAPTURE_QUEUE_MAX)
-			skb = mad_packet_message(packet, atomic64_read(&listener->lost));
-		if (!skb) {
+		spin_lock_irqsave(&listener->queue.lock, flags);
+		skb = mad_listener_datagram(listener, MAD_CAPTURE_HEADROOM + packet->len);
+		if (!skb || !mad_packet_put(skb, packet, atomic64_read(&listener->lost)))
 			atomic64_inc(&listener->lost);
-			continue;
-		}
-
-		/* The delay makes batches, so that the listener is not woken for each MAD. */
-		skb_queue_tail(&listener->queue, skb);
-		queue_delayed_work(mad_wq, &listener->work, 1);
+		spin_unlock_irqrestore(&listener->queue.lock, flags);
 	}
 	rcu_read_unlock();
 }
@@ -182,14 +195,24 @@ void __mad_capture_send(struct mad_send *send, const void *mad, enum ib_mad_even
 	mad_capture(&packet);
 }
 
+static void mad_listener_send(struct mad_listener *listener, struct sk_buff *skb)
+{
+	struct nlmsghdr *message;
+	int packets = 0, left;
+
+	nlmsg_for_each_msg(message, nlmsg_hdr(skb), skb->len, left)
+		packets++;
+	if (genlmsg_unicast(listener->net, skb, listener->portid))
+		atomic64_add(packets, &listener->lost);
+}
+
 static void mad_listener_work(struct work_struct *work)
 {
 	struct mad_listener *listener = container_of(work, struct mad_listener, work.work);
 	unsigned int count = skb_queue_len_lockless(&listener->queue);
 
 	while (count--) {
-		if (genlmsg_unicast(listener->net, skb_dequeue(&listener->queue), listener->portid))
-			atomic64_inc(&listener->lost);
+		mad_listener_send(listener, skb_dequeue(&listener->queue));
 		cond_resched();
 	}
 }

@@ -39,7 +39,8 @@
  *	has room, and answers with the final LOST.
  * @IB_MAD_CMD_PACKET: From the kernel: DEVICE, PORT, QP, TIME, EVENT, SLID, DLID,
  *	SL, REMOTE_QP, PKEY, MAD, LOST, and DROP_REASON for IB_MAD_EVENT_DROP.
- *	Keys are not blanked.
+ *	Keys are not blanked. A datagram holds one or more, in at most 4096 bytes
+ *	where a page has that size, and 8192 elsewhere.
  */
 enum ib_mad_cmd {
 	IB_MAD_CMD_UNSPEC,
