@@ -26,6 +26,41 @@ int mad_replier_create(struct mad_qp *qp)
 	return ret;
 }
 
+/* Address the blank @reply, which is NULL if there was no memory, to the sender of @msg. */
+static struct mad_send *mad_reply_init(struct mad_send *reply, struct mad_recv *msg,
+				       unsigned int len)
+{
+	struct mad_agent *replier = msg->qp->replier;
+	struct mad_ah *ah;
+
+	if (unlikely(!reply))
+		goto err;
+
+	/* Peers must not be able to pile replies up behind a slow link. */
+	if (unlikely(READ_ONCE(replier->nr_sends) >= READ_ONCE(mad_max_backlog)))
+		goto err_recycle;
+
+	ah = mad_ah_for_reply(msg);
+	if (IS_ERR(ah))
+		goto err_recycle;
+
+	refcount_inc(&replier->refs);
+	mad_send_init(reply, replier);
+	reply->ah = ah;
+	reply->wire_len = len;
+	reply->remote_qpn = msg->wc.src_qp;
+	reply->pkey_index = msg->wc.pkey_index;
+	if (msg->qp->port->is_switch)
+		reply->exit_port = msg->wc.port_num;
+	return reply;
+
+err_recycle:
+	mad_send_recycle(&msg->qp->lane, reply);
+err:
+	mad_drop(msg, MAD_DROP_REPLY_FAILED);
+	return NULL;
+}
+
 /**
  * mad_reply_create() - Make a send that goes back to where a MAD came from
  * @msg: That MAD.
@@ -36,36 +71,7 @@ int mad_replier_create(struct mad_qp *qp)
  */
 struct mad_send *mad_reply_create(struct mad_recv *msg, unsigned int len)
 {
-	struct mad_agent *replier = msg->qp->replier;
-	struct mad_send *reply;
-	struct mad_ah *ah;
-
-	/* Peers must not be able to pile replies up behind a slow link. */
-	if (READ_ONCE(replier->nr_sends) >= READ_ONCE(mad_max_backlog))
-		goto err;
-
-	refcount_inc(&replier->refs);
-	reply = mad_send_alloc(replier, GFP_KERNEL);
-	if (!reply)
-		goto err;
-
-	ah = mad_ah_for_reply(msg);
-	if (IS_ERR(ah)) {
-		mad_send_free(reply);
-		goto err;
-	}
-
-	reply->ah = ah;
-	reply->wire_len = len;
-	reply->remote_qpn = msg->wc.src_qp;
-	reply->pkey_index = msg->wc.pkey_index;
-	if (msg->qp->port->is_switch)
-		reply->exit_port = msg->wc.port_num;
-	return reply;
-
-err:
-	mad_drop(msg, MAD_DROP_REPLY_FAILED);
-	return NULL;
+	return mad_reply_init(mad_send_blank(&msg->qp->lane, GFP_KERNEL), msg, len);
 }
 
 void mad_reply_post(struct mad_recv *msg, struct mad_send *reply)
@@ -76,29 +82,48 @@ void mad_reply_post(struct mad_recv *msg, struct mad_send *reply)
 	}
 }
 
-/* Make a reply to @msg from a copy of @mad. Only an Omni-Path MAD is cut to @len. */
-static struct mad_send *mad_reply_from(struct mad_recv *msg, void *mad, size_t len)
+/* Only an Omni-Path MAD is cut to @len. */
+static unsigned int mad_reply_len(const struct mad_port *port, void *mad, size_t len)
+{
+	if (mad_size(port, mad_hdr(mad)->base_version) == IB_MGMT_MAD_SIZE)
+		return IB_MGMT_MAD_SIZE;
+	return clamp_t(size_t, len, IB_MGMT_MAD_HDR, OPA_MGMT_MAD_SIZE);
+}
+
+/* Make a reply that starts as a copy of @msg. */
+static struct mad_send *mad_reply_echo(struct mad_recv *msg, size_t len)
 {
 	const struct mad_port *port = msg->qp->port;
-	struct mad_send *reply;
+	struct mad_send *reply = mad_reply_create(msg, mad_reply_len(port, msg->mad, len));
 
-	if (mad_size(port, mad_hdr(mad)->base_version) == IB_MGMT_MAD_SIZE)
-		len = IB_MGMT_MAD_SIZE;
-	else
-		len = clamp_t(size_t, len, IB_MGMT_MAD_HDR, OPA_MGMT_MAD_SIZE);
-
-	reply = mad_reply_create(msg, len);
 	if (reply) {
-		mad_copy(reply->mad, mad, port->mad_size);
+		mad_copy(reply->mad, msg->mad, port->mad_size);
 		reply->pkey_index = msg->reply_pkey_index;
 	}
 	return reply;
 }
 
-/* On a switch, pass a directed-route SMP on. */
-void mad_forward(struct mad_recv *msg, u8 exit_port)
+/* Send what the driver has written to the lane's output, and give the lane another. */
+static noinline __flatten
+void mad_reply_with_output(struct mad_lane *lane, struct mad_recv *msg, size_t len)
 {
-	struct mad_send *send = mad_reply_from(msg, msg->mad, msg->len);
+	struct mad_send *reply = mad_send_blank(lane, GFP_KERNEL);
+
+	len = mad_reply_len(lane->port, lane->output->mad, len);
+	if (likely(reply))
+		swap(reply, lane->output);
+
+	reply = mad_reply_init(reply, msg, len);
+	if (likely(reply)) {
+		reply->pkey_index = msg->reply_pkey_index;
+		mad_reply_post(msg, reply);
+	}
+}
+
+/* On a switch, pass a directed-route SMP on. */
+noinline void mad_forward(struct mad_recv *msg, u8 exit_port)
+{
+	struct mad_send *send = mad_reply_echo(msg, msg->len);
 
 	if (send) {
 		send->exit_port = exit_port;
@@ -118,8 +143,8 @@ bool mad_offer_to_driver(struct mad_lane *lane, struct mad_recv *msg)
 	struct mad_qp *qp = msg->qp;
 	struct mad_port *port = qp->port;
 	struct ib_device *device = port->device;
+	void *output = lane->output->mad;
 	size_t len = port->mad_size;
-	struct mad_send *reply;
 	u16 pkey_index = 0;
 	int result;
 
@@ -128,10 +153,9 @@ bool mad_offer_to_driver(struct mad_lane *lane, struct mad_recv *msg)
 		return false;
 
 	/* Several drivers fill only a part of their answer. */
-	mad_clear(lane->output, port->mad_size);
+	mad_clear(output, port->mad_size);
 	result = device->ops.process_mad(device, 0, port->num, &msg->wc, &msg->grh,
-					 (struct ib_mad *)msg->mad, lane->output, &len,
-					 &pkey_index);
+					 (struct ib_mad *)msg->mad, output, &len, &pkey_index);
 	if (port->is_opa)
 		msg->reply_pkey_index = pkey_index;
 
@@ -148,9 +172,7 @@ bool mad_offer_to_driver(struct mad_lane *lane, struct mad_recv *msg)
 		return false;
 
 	atomic64_inc(&qp->stats.driver_replies);
-	reply = mad_reply_from(msg, lane->output, len);
-	if (reply)
-		mad_reply_post(msg, reply);
+	mad_reply_with_output(lane, msg, len);
 	return true;
 }
 
@@ -163,7 +185,7 @@ enum mad_drop mad_unrouted_reason(const struct ib_mad_hdr *hdr)
 }
 
 /* Dispose of a MAD from the wire that no agent takes. */
-void mad_refuse(struct mad_recv *msg)
+noinline void mad_refuse(struct mad_recv *msg)
 {
 	const struct ib_mad_hdr *request = mad_hdr(msg->mad);
 	enum mad_drop reason = mad_unrouted_reason(request);
@@ -180,7 +202,7 @@ void mad_refuse(struct mad_recv *msg)
 
 	if (mad_class_is_smp(request->mgmt_class))
 		opa_len = opa_get_smp_header_size((struct opa_smp *)msg->mad);
-	reply = mad_reply_from(msg, msg->mad, opa_len);
+	reply = mad_reply_echo(msg, opa_len);
 	if (!reply)
 		return;
 

@@ -119,7 +119,6 @@ struct mad_agent *mad_agent_create(struct mad_qp *qp, const struct mad_agent_spe
 	agent->kernel_rmpp = ib_mad_kernel_rmpp_agent(&agent->pub);
 	refcount_set(&agent->refs, 1);
 	init_completion(&agent->released);
-	INIT_LIST_HEAD(&agent->sends);
 	INIT_LIST_HEAD(&agent->held);
 	INIT_LIST_HEAD(&agent->expired);
 	INIT_WORK(&agent->expired_work, mad_send_expired_work);

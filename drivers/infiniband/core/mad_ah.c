@@ -53,7 +53,7 @@ static struct rdma_ah_attr mad_lid_attr(const struct mad_port *port, u32 dlid, u
 }
 
 /* Whether querying a handle gives its path bits back. mlx5 always says 0. */
-bool mad_ah_reports_path_bits(struct mad_port *port, u8 path_bits)
+noinline bool mad_ah_reports_path_bits(struct mad_port *port, u8 path_bits)
 {
 	struct rdma_ah_attr attr = mad_lid_attr(port, 1, 0, path_bits);
 	struct ib_ah *ah = rdma_create_ah(port->pd, &attr, 0);
@@ -84,6 +84,7 @@ static struct mad_ah *mad_ah_wrap(struct ib_ah *ib_ah, const struct rdma_ah_attr
 
 	ah->ah = ib_ah;
 	ah->addr = mad_address_of_attr(attr);
+	ah->bytes = sizeof(*ah) + ib_ah->device->ops.size_ib_ah;
 	refcount_set(&ah->refs, 1);
 	return ah;
 }
@@ -131,6 +132,7 @@ static noinline struct mad_ah *mad_ah_miss(struct mad_port *port, unsigned long 
 		return ah;
 
 	ah->key = key;
+	ah->bytes = 0;
 	ah->used = true;
 	refcount_set(&ah->refs, 2);
 	if (xa_insert(&cache->handles, key, ah, GFP_KERNEL)) {
@@ -211,19 +213,20 @@ struct mad_ah *mad_ah_for_reply(struct mad_recv *msg)
 	return mad_ah_create_for_reply(port, msg);
 }
 
-/* A copy of a client's LID-routed handle, made without sleeping, or NULL. */
-struct mad_ah *mad_ah_clone(struct mad_port *port, struct ib_ah *original)
+/*
+ * A copy of the handle that a driver forwards a trap with, made without sleeping.
+ * NULL for one that has a GRH or cannot be queried, as mlx4's and mthca's never are.
+ */
+noinline struct mad_ah *mad_ah_clone(struct mad_port *port, struct ib_ah *original)
 {
 	struct rdma_ah_attr attr = {};
-	struct mad_ah *ah;
 
 	if (original->sgid_attr || rdma_query_ah(original, &attr))
 		return NULL;
 
 	attr = mad_lid_attr(port, rdma_ah_get_dlid(&attr), rdma_ah_get_sl(&attr),
 			    rdma_ah_get_path_bits(&attr));
-	ah = mad_ah_wrap(rdma_create_ah(port->pd, &attr, 0), &attr, GFP_ATOMIC);
-	return IS_ERR(ah) ? NULL : ah;
+	return mad_ah_wrap(rdma_create_ah(port->pd, &attr, 0), &attr, GFP_ATOMIC);
 }
 
 static void mad_ah_evict(struct mad_port *port, bool all)

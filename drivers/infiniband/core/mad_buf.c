@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Memory for sends and received MADs. Each lane keeps a few spare objects, which
+ * Memory for sends and received MADs. Pools keep a few spare objects, which
  * saves clearing them and charging them to a cgroup for every MAD.
  */
 #include <linux/sched/mm.h>
@@ -15,9 +15,26 @@
 static struct kmem_cache *mad_send_caches[2];
 static struct kmem_cache *mad_recv_caches[2];
 
+/* A kernel client may free a message after its port has gone, so these are no port's. */
+static struct mad_pool mad_shared_recvs[2];
+
 static struct kmem_cache *mad_cache_create(const char *name, size_t head, size_t mad_size)
 {
 	return kmem_cache_create_usercopy(name, head + mad_size, 0, 0, head, mad_size, NULL);
+}
+
+static void mad_pool_free(struct mad_pool *pool, struct llist_node *objects)
+{
+	struct llist_node *object, *next;
+
+	llist_for_each_safe(object, next, objects)
+		kmem_cache_free(pool->cache, object);
+}
+
+static void mad_pool_drain(struct mad_pool *pool)
+{
+	mad_pool_free(pool, pool->spare);
+	mad_pool_free(pool, llist_del_all(&pool->returned));
 }
 
 void mad_buf_cleanup(void)
@@ -25,6 +42,7 @@ void mad_buf_cleanup(void)
 	int i;
 
 	for (i = 0; i < ARRAY_SIZE(mad_send_caches); i++) {
+		mad_pool_drain(&mad_shared_recvs[i]);
 		kmem_cache_destroy(mad_send_caches[i]);
 		kmem_cache_destroy(mad_recv_caches[i]);
 	}
@@ -38,6 +56,8 @@ int mad_buf_init(void)
 	mad_send_caches[1] = mad_cache_create("opa_mad_send", send, OPA_MGMT_MAD_SIZE);
 	mad_recv_caches[0] = mad_cache_create("ib_mad_recv", recv, IB_MGMT_MAD_SIZE);
 	mad_recv_caches[1] = mad_cache_create("opa_mad_recv", recv, OPA_MGMT_MAD_SIZE);
+	mad_shared_recvs[0].cache = mad_recv_caches[0];
+	mad_shared_recvs[1].cache = mad_recv_caches[1];
 	if (mad_send_caches[0] && mad_send_caches[1] && mad_recv_caches[0] && mad_recv_caches[1])
 		return 0;
 
@@ -45,34 +65,26 @@ int mad_buf_init(void)
 	return -ENOMEM;
 }
 
-static void mad_pool_init(struct mad_pool *pool, struct kmem_cache *cache,
-			  struct mem_cgroup *memcg)
-{
-	spin_lock_init(&pool->lock);
-	pool->cache = cache;
-	pool->memcg = memcg;
-}
-
+/* The pools are zeroed. */
 void mad_pools_init(struct mad_lane *lane, struct mad_port *port, struct mem_cgroup *memcg)
 {
-	mad_pool_init(&lane->sends, mad_send_caches[port->is_opa], memcg);
-	mad_pool_init(&lane->recvs, mad_recv_caches[port->is_opa], memcg);
-}
-
-static void mad_pool_drain(struct mad_pool *pool)
-{
-	void **object;
-
-	while ((object = pool->first)) {
-		pool->first = *object;
-		kmem_cache_free(pool->cache, object);
+	lane->sends.cache = mad_send_caches[port->is_opa];
+	lane->sends.memcg = memcg;
+	if (!lane->channel) {
+		lane->recvs = &mad_shared_recvs[port->is_opa];
+		return;
 	}
+
+	lane->recvs = &lane->channel->recvs;
+	lane->recvs->cache = mad_recv_caches[port->is_opa];
+	lane->recvs->memcg = memcg;
 }
 
 void mad_pools_drain(struct mad_lane *lane)
 {
 	mad_pool_drain(&lane->sends);
-	mad_pool_drain(&lane->recvs);
+	if (lane->channel)
+		mad_pool_drain(lane->recvs);
 }
 
 static noinline void *mad_pool_alloc(struct mad_pool *pool, gfp_t gfp)
@@ -89,62 +101,58 @@ static noinline void *mad_pool_alloc(struct mad_pool *pool, gfp_t gfp)
 	return object;
 }
 
-/* The object still holds what its last user left. */
-static void *mad_pool_get(struct mad_pool *pool, gfp_t gfp)
+/*
+ * The object still holds what its last user left. Nobody waits for a pool, so it
+ * serves any context: whoever finds it busy goes to the slab.
+ */
+static __always_inline void *mad_pool_get(struct mad_pool *pool, gfp_t gfp)
 {
-	unsigned long flags;
-	void **object;
+	struct llist_node *object;
 
-	spin_lock_irqsave(&pool->lock, flags);
-	object = pool->first;
-	if (object) {
-		pool->first = *object;
-		pool->count--;
+	if (unlikely(test_and_set_bit_lock(0, &pool->busy)))
+		return mad_pool_alloc(pool, gfp);
+
+	object = pool->spare;
+	if (!object) {
+		WRITE_ONCE(pool->nr_returned, 0);
+		object = llist_del_all(&pool->returned);
 	}
-	spin_unlock_irqrestore(&pool->lock, flags);
+	if (likely(object))
+		pool->spare = object->next;
+	clear_bit_unlock(0, &pool->busy);
 
 	return object ?: mad_pool_alloc(pool, gfp);
 }
 
-static void mad_pool_put(struct mad_pool *pool, void *object)
+static __always_inline void mad_pool_put(struct mad_pool *pool, void *object)
 {
-	unsigned long flags;
+	/* A race on the count only makes the pool a little deeper or shallower. */
+	unsigned int count = READ_ONCE(pool->nr_returned);
 
-	/* A stale count only makes the pool a little deeper or shallower. */
-	if (data_race(pool->count) >= MAD_POOL_DEPTH) {
+	if (unlikely(count >= MAD_POOL_DEPTH)) {
 		kmem_cache_free(pool->cache, object);
 		return;
 	}
-
-	spin_lock_irqsave(&pool->lock, flags);
-	*(void **)object = pool->first;
-	pool->first = object;
-	pool->count++;
-	spin_unlock_irqrestore(&pool->lock, flags);
+	WRITE_ONCE(pool->nr_returned, count + 1);
+	llist_add(object, &pool->returned);
 }
 
-/*
- * A send whose MAD is not yet initialised. It takes over a reference to @agent
- * from the caller, and so does a failure.
- */
-struct mad_send *mad_send_alloc(struct mad_agent *agent, gfp_t gfp)
+/* A send of which nothing is initialised, for mad_send_init() or mad_send_recycle(). */
+struct mad_send *mad_send_blank(struct mad_lane *lane, gfp_t gfp)
 {
-	struct mad_send *send = mad_pool_get(&mad_agent_lane(agent)->sends, gfp);
+	return mad_pool_get(&lane->sends, gfp);
+}
 
-	if (unlikely(!send)) {
-		mad_agent_put(agent);
-		return NULL;
-	}
-
+/* Initialise all but the MAD. The send takes over a reference to @agent from the caller. */
+void mad_send_init(struct mad_send *send, struct mad_agent *agent)
+{
 	send->entry.type = MAD_ENTRY_SEND;
 	send->entry.bytes = 0;
 	send->buf = (struct ib_mad_send_buf) { .mad = send->mad, .mad_agent = &agent->pub };
-	timerqueue_init(&send->timer);
 	send->ah = NULL;
 	send->rmpp = NULL;
 	send->exit_port = agent->pub.port_num;
 	memset(&send->progress, 0, sizeof(send->progress));
-	return send;
 }
 
 /* Set the lengths of a send. For RMPP, mad_rmpp_send_create() follows. */
@@ -198,6 +206,7 @@ void mad_send_free(struct mad_send *send)
 	mad_agent_put(agent);
 }
 
+__flatten
 struct ib_mad_send_buf *ib_create_send_mad(struct ib_mad_agent *mad_agent, u32 remote_qpn,
 					   u16 pkey_index, int rmpp_active, int hdr_len,
 					   int data_len, gfp_t gfp_mask, u8 base_version)
@@ -206,11 +215,12 @@ struct ib_mad_send_buf *ib_create_send_mad(struct ib_mad_agent *mad_agent, u32 r
 	struct mad_send *send;
 	int ret;
 
-	refcount_inc(&agent->refs);
-	send = mad_send_alloc(agent, gfp_mask);
+	send = mad_send_blank(mad_agent_lane(agent), gfp_mask);
 	if (!send)
 		return ERR_PTR(-ENOMEM);
 
+	refcount_inc(&agent->refs);
+	mad_send_init(send, agent);
 	send->remote_qpn = remote_qpn;
 	send->pkey_index = pkey_index;
 	mad_clear(send->mad, agent->qp->port->mad_size);
@@ -226,7 +236,7 @@ struct ib_mad_send_buf *ib_create_send_mad(struct ib_mad_agent *mad_agent, u32 r
 }
 EXPORT_SYMBOL(ib_create_send_mad);
 
-void ib_free_send_mad(struct ib_mad_send_buf *send_buf)
+__flatten void ib_free_send_mad(struct ib_mad_send_buf *send_buf)
 {
 	struct mad_send *send = to_mad_send(send_buf);
 
@@ -238,7 +248,7 @@ EXPORT_SYMBOL(ib_free_send_mad);
 /* A message whose completion, GRH and MAD are not yet initialised. */
 struct mad_recv *mad_recv_alloc(struct mad_lane *lane, struct mad_qp *qp, gfp_t gfp)
 {
-	struct mad_recv *msg = mad_pool_get(&lane->recvs, gfp);
+	struct mad_recv *msg = mad_pool_get(lane->recvs, gfp);
 
 	if (unlikely(!msg))
 		return NULL;
@@ -246,9 +256,23 @@ struct mad_recv *mad_recv_alloc(struct mad_lane *lane, struct mad_qp *qp, gfp_t 
 	msg->entry.type = MAD_ENTRY_RECV;
 	msg->entry.bytes = sizeof(*msg) + qp->port->mad_size;
 	msg->qp = qp;
+	msg->is_opa = qp->port->is_opa;
 	mad_payload_init(&msg->rest);
 	INIT_LIST_HEAD(&msg->segments);
 	return msg;
+}
+
+/* A copy of a single MAD, from the pool of @lane. It does not wait for a cgroup to find room. */
+struct mad_recv *mad_recv_clone(struct mad_lane *lane, const struct mad_recv *msg)
+{
+	struct mad_recv *copy = mad_recv_alloc(lane, msg->qp, GFP_ATOMIC | __GFP_NOWARN);
+
+	if (copy) {
+		copy->stage = msg->stage;
+		copy->arrival = msg->arrival;
+		mad_copy(copy->mad, msg->mad, msg->qp->port->mad_size);
+	}
+	return copy;
 }
 
 /* @len bytes have arrived. Only Omni-Path MADs vary in length. */
@@ -267,7 +291,7 @@ void mad_recv_recycle(struct mad_lane *lane, struct mad_recv *msg)
 		kfree(segment);
 	if (msg->rest.bytes)
 		mad_payload_free(&msg->rest);
-	mad_pool_put(&lane->recvs, msg);
+	mad_pool_put(lane->recvs, msg);
 }
 
 static void mad_recv_publish_segment(struct mad_recv *msg, struct mad_recv *segment)
@@ -297,7 +321,6 @@ void mad_recv_publish(struct mad_recv *msg)
 		mad_recv_publish_segment(msg, segment);
 }
 
-/* The port may be gone, so this bypasses the pools. */
 void ib_free_recv_mad(struct ib_mad_recv_wc *mad_recv_wc)
 {
 	struct mad_recv *msg = container_of(mad_recv_wc, struct mad_recv, recv_wc);
@@ -306,6 +329,6 @@ void ib_free_recv_mad(struct ib_mad_recv_wc *mad_recv_wc)
 	list_for_each_entry_safe(segment, next, &mad_recv_wc->rmpp_list, recv_wc.recv_buf.list)
 		if (segment != msg)
 			kfree(segment);
-	kfree(msg);
+	mad_pool_put(&mad_shared_recvs[msg->is_opa], msg);
 }
 EXPORT_SYMBOL(ib_free_recv_mad);

@@ -10,7 +10,10 @@
 
 static void mad_channel_backstop(struct timer_list *timer)
 {
-	mad_lane_hurry(&container_of(timer, struct mad_channel, backstop)->lane);
+	struct mad_channel *channel = container_of(timer, struct mad_channel, backstop);
+
+	if (mad_lane_hurry(&channel->lane))
+		WRITE_ONCE(channel->user_is_late, true);
 }
 
 /* @channel is zeroed. */
@@ -66,7 +69,7 @@ void ib_mad_channel_destroy(struct mad_channel *channel)
 	WARN_ON(atomic_long_read(&channel->send_bytes));
 
 	mad_lane_destroy(&channel->lane);
-	mem_cgroup_put(channel->lane.recvs.memcg);
+	mem_cgroup_put(channel->recvs.memcg);
 }
 EXPORT_SYMBOL_GPL(ib_mad_channel_destroy);
 
@@ -145,8 +148,8 @@ static int mad_channel_prepare_send(struct mad_agent *agent, struct mad_send *se
 	if (ret)
 		return ret;
 
-	ret = mad_channel_charge(agent->channel, send,
-				 mad_send_own_bytes(agent) + (rmpp ? mad_rmpp_send_bytes(send) : 0));
+	ret = mad_channel_charge(agent->channel, send, mad_send_own_bytes(agent) + ah->bytes +
+				 (rmpp ? mad_rmpp_send_bytes(send) : 0));
 	if (!ret && rmpp)
 		ret = mad_rmpp_send_create(send, GFP_KERNEL_ACCOUNT);
 	return ret;
@@ -164,9 +167,10 @@ static int mad_channel_prepare_send(struct mad_agent *agent, struct mad_send *se
  *
  * Return: The send, or an error pointer.
  */
+__flatten
 struct mad_send *ib_mad_channel_create_send(struct ib_mad_agent __rcu **slot,
-					    const struct ib_user_mad_hdr *hdr,
-					    const void *head, size_t len)
+					    const struct ib_user_mad_hdr *hdr, const void *head,
+					    size_t len)
 {
 	struct ib_mad_agent *published;
 	struct mad_agent *agent = NULL;
@@ -181,10 +185,13 @@ struct mad_send *ib_mad_channel_create_send(struct ib_mad_agent __rcu **slot,
 	if (!agent)
 		return ERR_PTR(-EIO);
 
-	send = mad_send_alloc(agent, GFP_KERNEL);
-	if (!send)
+	send = mad_send_blank(&agent->channel->lane, GFP_KERNEL);
+	if (!send) {
+		mad_agent_put(agent);
 		return ERR_PTR(-ENOMEM);
+	}
 
+	mad_send_init(send, agent);
 	memcpy(send->mad, head, IB_MGMT_RMPP_HDR);
 	send->user_hdr = *hdr;
 	send->buf.timeout_ms = hdr->timeout_ms;
@@ -211,6 +218,10 @@ int ib_mad_channel_post(struct mad_send *send)
 	if (!mad_is_response(hdr))
 		hdr->tid = cpu_to_be64((u64)agent->pub.hi_tid << 32 | (u32)be64_to_cpu(hdr->tid));
 	send->user_hop_ptr = ((struct ib_smp *)hdr)->hop_ptr;
+
+	/* What has arrived before this send frees its TID, and cannot be its answer. */
+	if (mad_channel_runnable(agent->channel))
+		mad_channel_catch_up(agent->channel);
 
 	/* The segments of a user's own RMPP all have one TID. */
 	ret = mad_send_post(send, agent->kernel_rmpp || !mad_rmpp_active(hdr));
@@ -338,8 +349,9 @@ void ib_mad_channel_put_back(struct mad_channel *channel, struct mad_entry *entr
 }
 EXPORT_SYMBOL_GPL(ib_mad_channel_put_back);
 
-void ib_mad_channel_consume(struct mad_channel *channel, struct mad_entry *entry)
+__flatten void ib_mad_channel_consume(struct mad_channel *channel, struct mad_entry *entry)
 {
+	WRITE_ONCE(channel->user_is_late, false);
 	if (entry->type == MAD_ENTRY_RECV) {
 		mad_recv_recycle(&channel->lane, entry_to_recv(entry));
 	} else {
@@ -364,7 +376,7 @@ void ib_mad_channel_run(struct mad_channel *channel)
 EXPORT_SYMBOL_GPL(ib_mad_channel_run);
 
 /* Work through what is on the lane now, though not all that a flood may add. */
-void mad_channel_catch_up(struct mad_channel *channel)
+noinline void mad_channel_catch_up(struct mad_channel *channel)
 {
 	int left = READ_ONCE(channel->lane.nr_staged);
 

@@ -10,6 +10,7 @@
 #define MAD_CHANNEL_H
 
 #include <linux/kthread.h>
+#include <linux/llist.h>
 #include <linux/timer.h>
 #include <linux/wait.h>
 #include <linux/workqueue.h>
@@ -20,11 +21,20 @@ struct mad_channel;
 struct mad_port;
 struct mem_cgroup;
 
-/* Spare objects of one size, linked through their first word. */
+/**
+ * struct mad_pool - Spare objects of one size, linked through their first word
+ * @busy: Bit 0 is a lock that is only ever tried. It guards @spare.
+ * @spare: Objects to hand out.
+ * @returned: Objects given back since @spare was last refilled.
+ * @nr_returned: About how many those are.
+ * @cache: Where objects come from when there is none to spare.
+ * @memcg: What they are charged to, if anything.
+ */
 struct mad_pool {
-	spinlock_t lock;	/* guards the next two */
-	unsigned int count;
-	void *first;
+	unsigned long busy;
+	struct llist_node *spare;
+	struct llist_head returned;
+	unsigned int nr_returned;
 	struct kmem_cache *cache;
 	struct mem_cgroup *memcg;
 };
@@ -42,8 +52,9 @@ struct mad_pool {
  * @thread: For a QP's lane, the thread that runs it.
  * @thread_work: Its one work item.
  * @work: For a channel's lane, runs it when the user does not.
- * @output: Where the driver writes its answers. Belongs to @runner.
- * @recvs: Spare &struct mad_recv.
+ * @output: A blank send, into which the driver writes its answers. Belongs to @runner.
+ * @agent: The agent that @runner delivered to last, and still has a reference to.
+ * @recvs: Spare &struct mad_recv: the channel's, or those that all QPs share.
  * @sends: Spare &struct mad_send.
  */
 struct mad_lane {
@@ -60,17 +71,20 @@ struct mad_lane {
 		struct kthread_work thread_work;
 		struct work_struct work;
 	};
-	void *output;
-	struct mad_pool recvs;
+	struct mad_send *output;
+	struct mad_agent *agent;
+	struct mad_pool *recvs;
 	struct mad_pool sends;
 };
 
 /**
  * struct mad_channel - The agents of one open file
  * @lane: MADs that have arrived for them. A task that polls or reads runs it.
+ * @recvs: The pool that @lane takes them from.
  * @attached: From the first registration until ib_mad_channel_detach().
  * @user_runs_lane: False where running the lane can take as long as a
  *	neighbour lookup, which a non-blocking call must not.
+ * @user_is_late: @backstop has had to step in since the user last read.
  * @backstop: Hands the lane to a worker if no task comes for it.
  * @wait: Woken when there is something to read, or a lane to run.
  * @ready: The read queue.
@@ -80,8 +94,10 @@ struct mad_lane {
  */
 struct mad_channel {
 	struct mad_lane lane;
+	struct mad_pool recvs;
 	bool attached;
 	bool user_runs_lane;
+	bool user_is_late;
 	struct timer_list backstop;
 	wait_queue_head_t wait;
 	struct list_head ready;
@@ -100,6 +116,16 @@ struct mad_agent_spec {
 	u8 rmpp_version;
 	u32 flags;
 };
+
+/* How a client makes and ends what it keeps for a MAD port. @create may return an error pointer. */
+struct mad_port_ops {
+	void *(*create)(struct ib_device *device, u32 port_num);
+	void (*destroy)(void *port);
+};
+
+int ib_mad_add_ports(struct ib_device *device, struct ib_client *client,
+		     const struct mad_port_ops *ops);
+void ib_mad_remove_ports(struct ib_device *device, void **ports, const struct mad_port_ops *ops);
 
 void ib_mad_channel_init(struct mad_channel *channel);
 void ib_mad_channel_detach(struct mad_channel *channel);

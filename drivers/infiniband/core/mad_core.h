@@ -21,7 +21,6 @@
  *   mad_rmpp_table.mutex	an agent's reassemblies
  *   mad_qp.lock	the hardware queues, the routing table, and every posted send
  *   mad_lane.lock	a lane, and its channel's read queue
- *   mad_pool.lock	spare objects
  *
  * The spinlocks are taken with interrupts off, since clients post from any
  * context. No handler and no process_mad runs under any of them. Some drivers
@@ -61,6 +60,7 @@
 #define MAD_GRH_LEN		sizeof(struct ib_grh)
 #define MAD_CHUNK_BYTES		4096
 #define MAD_POLL_BATCH		16
+#define MAD_INDEX_BITS		8
 #define MAD_CQ_ARM		(IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS)
 
 /* How long work that nobody is known to wait for may be left undone. */
@@ -120,7 +120,18 @@ struct mad_sq {
 	struct ib_sge sge;
 };
 
-/* A receive queue. @idle chains the work requests that are not posted. */
+/* Entries on their way to a lane, which takes them all in one hold of its lock. */
+struct mad_intake {
+	struct mad_lane *lane;
+	struct list_head entries;
+	unsigned int count;
+	bool peer_waits;
+};
+
+/*
+ * A receive queue. @idle chains the work requests that are not posted, and
+ * @intake gathers the MADs of one poll.
+ */
 struct mad_rq {
 	struct ib_cq *cq;
 	struct mad_ring ring;
@@ -130,10 +141,12 @@ struct mad_rq {
 	} *wrs;
 	struct ib_recv_wr *idle;
 	u32 serial;
+	struct mad_intake intake;
 };
 
 /* The deadlines of a QP's sends, behind one timer that fires at @due. */
 struct mad_timers {
+	struct hlist_head unsorted;
 	struct timerqueue_head queue;
 	struct hrtimer hrtimer;
 	ktime_t due;
@@ -192,7 +205,7 @@ struct mad_qp_stats {
  * @ibqp: The verbs QP, which keeps its address when it is rebuilt.
  * @sq: The send queue.
  * @rq: The receive queue.
- * @index: The HELD and OPEN sends, by &struct mad_key and then by address.
+ * @index: The HELD and OPEN sends, by a hash of the TID, &struct mad_key and address.
  * @timers: Their deadlines.
  * @route_gen: Changes whenever an agent comes or goes.
  * @last_asker: The agent that the last response went to.
@@ -217,7 +230,7 @@ struct mad_qp {
 	struct ib_qp *ibqp;
 	struct mad_sq sq;
 	struct mad_rq rq;
-	struct rb_root index;
+	struct rb_root index[BIT(MAD_INDEX_BITS)];
 	struct mad_timers timers;
 	u32 route_gen;
 	struct mad_agent *last_asker;
@@ -248,6 +261,7 @@ struct mad_address {
  * @ah: The handle.
  * @refs: One for each send, and one for the cache.
  * @key: Its index in the cache.
+ * @bytes: The memory that a send is charged for it, which is 0 if it is shared.
  * @used: It has been looked up since the cache was last aged.
  * @addr: Its destination, which not every driver can be asked for.
  * @dead: On the list of handles to destroy.
@@ -257,6 +271,7 @@ struct mad_ah {
 	struct ib_ah *ah;
 	refcount_t refs;
 	u32 key;
+	u16 bytes;
 	bool used;
 	struct mad_address addr;
 	union {
@@ -405,7 +420,7 @@ struct mad_agent {
 	struct mad_claim claim;
 	DECLARE_BITMAP(methods, IB_MGMT_MAX_METHODS);
 	struct hlist_node claim_link;
-	struct list_head sends;
+	struct hlist_head sends;
 	struct list_head held;
 	u32 nr_sends;
 	u32 nr_held;
@@ -511,7 +526,7 @@ int mad_route_add(struct mad_agent *agent, struct mad_agent **rival);
 void mad_route_del(struct mad_agent *agent);
 struct mad_agent *mad_route(struct mad_qp *qp, void *mad);
 struct mad_agent *mad_route_get(struct mad_qp *qp, void *mad);
-struct mad_agent *mad_route_confirm(struct mad_recv *msg);
+struct mad_agent *mad_route_confirm(struct mad_lane *lane, struct mad_recv *msg);
 
 /* agent.c */
 int mad_replier_create(struct mad_qp *qp);
@@ -525,9 +540,19 @@ enum mad_drop mad_unrouted_reason(const struct ib_mad_hdr *hdr);
 /* mad_qp.c */
 struct mad_qp *mad_qp_create(struct mad_port *port, u8 qpn);
 void mad_qp_destroy(struct mad_qp *qp);
-void mad_qp_kick(struct mad_qp *qp);
-int mad_qp_poll(struct mad_qp *qp, struct ib_cq *cq);
+
+/* mad_qp_state.c */
+int mad_qp_start(struct mad_qp *qp);
 void mad_qp_fail(struct mad_qp *qp, enum mad_qp_state state);
+void mad_qp_close(struct mad_qp *qp);
+
+/* mad_event.c */
+void mad_events_init(struct mad_qp *qp);
+void mad_recv_cq_event(struct ib_cq *cq, void *context);
+void mad_send_cq_event(struct ib_cq *cq, void *context);
+void mad_qp_event(struct ib_event *event, void *context);
+void mad_qp_kick_sends(struct mad_qp *qp);
+int mad_qp_poll(struct mad_qp *qp, struct ib_cq *cq);
 
 /*
  * Have @timer fire within the lazy period. If all that it was set for has been
@@ -598,13 +623,22 @@ int mad_lane_attach(struct mad_lane *lane, struct mad_port *port, struct mem_cgr
 int mad_lane_start_thread(struct mad_lane *lane, u8 qpn);
 void mad_lane_quiesce(struct mad_lane *lane);
 void mad_lane_destroy(struct mad_lane *lane);
-void mad_lane_stage(struct mad_lane *lane, struct mad_entry *entry, bool urgent);
-void mad_lane_hurry(struct mad_lane *lane);
+void mad_intake_flush(struct mad_intake *intake);
+void mad_lane_stage(struct mad_lane *lane, struct mad_entry *entry);
+bool mad_lane_hurry(struct mad_lane *lane);
 bool mad_lane_run(struct mad_lane *lane);
 
-static inline bool mad_lane_full(const struct mad_lane *lane)
+/* Whether a lane can take no more, once the @coming entries have joined it. */
+static inline bool mad_lane_full(const struct mad_lane *lane, unsigned int coming)
 {
-	return READ_ONCE(lane->nr_staged) >= READ_ONCE(mad_max_backlog);
+	return READ_ONCE(lane->nr_staged) + coming >= READ_ONCE(mad_max_backlog);
+}
+
+static inline void mad_lane_drop_agent(struct mad_lane *lane)
+{
+	if (lane->agent)
+		mad_agent_put(lane->agent);
+	lane->agent = NULL;
 }
 
 /* mad_recv.c */
@@ -624,12 +658,14 @@ int mad_buf_init(void);
 void mad_buf_cleanup(void);
 void mad_pools_init(struct mad_lane *lane, struct mad_port *port, struct mem_cgroup *memcg);
 void mad_pools_drain(struct mad_lane *lane);
-struct mad_send *mad_send_alloc(struct mad_agent *agent, gfp_t gfp);
+struct mad_send *mad_send_blank(struct mad_lane *lane, gfp_t gfp);
+void mad_send_init(struct mad_send *send, struct mad_agent *agent);
 int mad_send_shape(struct mad_send *send, bool rmpp, int hdr_len, int data_len, u8 base_version);
 void mad_send_strip(struct mad_send *send);
 void mad_send_recycle(struct mad_lane *lane, struct mad_send *send);
 void mad_send_free(struct mad_send *send);
 struct mad_recv *mad_recv_alloc(struct mad_lane *lane, struct mad_qp *qp, gfp_t gfp);
+struct mad_recv *mad_recv_clone(struct mad_lane *lane, const struct mad_recv *msg);
 void mad_recv_set_len(struct mad_recv *msg, unsigned int len);
 void mad_recv_publish(struct mad_recv *msg);
 void mad_recv_recycle(struct mad_lane *lane, struct mad_recv *msg);
@@ -665,6 +701,7 @@ u64 mad_peer_of_attr(const struct rdma_ah_attr *attr);
 u64 mad_peer_of_sender(const struct mad_recv *msg);
 void mad_index_set_key(struct mad_send *send);
 void mad_index_add(struct mad_qp *qp, struct mad_send *send);
+void mad_index_del(struct mad_qp *qp, struct mad_send *send);
 bool mad_index_holds(struct mad_qp *qp, const struct mad_send *send);
 bool mad_index_has_twin(struct mad_qp *qp, const struct mad_send *send);
 struct mad_send *mad_match(struct mad_agent *agent, struct mad_recv *msg);
@@ -676,8 +713,11 @@ void mad_timer_start(struct mad_qp *qp, struct mad_send *send, ktime_t deadline)
 
 static inline void mad_timer_cancel(struct mad_qp *qp, struct mad_send *send)
 {
-	if (!RB_EMPTY_NODE(&send->timer.node))
+	if (send->timer_state == MAD_TIMER_UNSORTED)
+		__hlist_del(&send->timer_link);
+	else if (send->timer_state == MAD_TIMER_SORTED)
 		timerqueue_del(&qp->timers.queue, &send->timer);
+	send->timer_state = MAD_TIMER_OFF;
 }
 
 /* mad_dr.c */

@@ -11,6 +11,9 @@
 /* A channel's user who is this far behind gets help at once. */
 #define MAD_LANE_BEHIND		1024
 
+/* A QP's thread that is busy for longer than this is serving a flood. */
+#define MAD_LANE_FLOOD_MS	4
+
 static void mad_lane_wake(struct mad_lane *lane)
 {
 	/* Without a key, so that nobody takes the wake-up itself for readiness. */
@@ -18,7 +21,7 @@ static void mad_lane_wake(struct mad_lane *lane)
 		wake_up(&lane->channel->wait);
 }
 
-static void mad_lane_make_urgent(struct mad_lane *lane)
+static noinline void mad_lane_make_urgent(struct mad_lane *lane)
 {
 	lockdep_assert_held(&lane->lock);
 
@@ -31,35 +34,71 @@ static void mad_lane_make_urgent(struct mad_lane *lane)
 	lane->urgent = true;
 }
 
-/* Add to a lane. What is not @urgent may wait for the channel's user to call. */
-void mad_lane_stage(struct mad_lane *lane, struct mad_entry *entry, bool urgent)
+/*
+ * Whether the lane may be left for the channel's user to run. A waiting peer is
+ * trusted only to a user who is on the wait queue, and has been prompt so far.
+ */
+static bool mad_lane_may_wait(const struct mad_lane *lane, bool peer_waits)
 {
 	struct mad_channel *channel = lane->channel;
+
+	if (!channel || !channel->user_runs_lane || lane->nr_staged > MAD_LANE_BEHIND)
+		return false;
+	return !peer_waits || (wq_has_sleeper(&channel->wait) && !READ_ONCE(channel->user_is_late));
+}
+
+/* Move the entries of @intake to its lane. */
+void mad_intake_flush(struct mad_intake *intake)
+{
+	struct mad_lane *lane = intake->lane;
+	unsigned long flags;
+	bool first;
+
+	if (!intake->count)
+		return;
+
+	spin_lock_irqsave(&lane->lock, flags);
+	first = !lane->nr_staged;
+	list_splice_tail_init(&intake->entries, &lane->staged);
+	WRITE_ONCE(lane->nr_staged, lane->nr_staged + intake->count);
+
+	if (mad_lane_may_wait(lane, intake->peer_waits)) {
+		mad_lazy_timer_set(&lane->channel->backstop, first);
+		if (first && !lane->runner)
+			mad_lane_wake(lane);
+	} else {
+		mad_lane_make_urgent(lane);
+	}
+	spin_unlock_irqrestore(&lane->lock, flags);
+
+	intake->count = 0;
+	intake->peer_waits = false;
+}
+
+/* Add one entry to a QP's lane. */
+noinline void mad_lane_stage(struct mad_lane *lane, struct mad_entry *entry)
+{
 	unsigned long flags;
 
 	spin_lock_irqsave(&lane->lock, flags);
 	list_add_tail(&entry->link, &lane->staged);
 	WRITE_ONCE(lane->nr_staged, lane->nr_staged + 1);
-
-	if (urgent || !channel || !channel->user_runs_lane || lane->nr_staged > MAD_LANE_BEHIND) {
-		mad_lane_make_urgent(lane);
-	} else {
-		mad_lazy_timer_set(&channel->backstop, lane->nr_staged == 1);
-		if (lane->nr_staged == 1 && !lane->runner)
-			mad_lane_wake(lane);
-	}
+	mad_lane_make_urgent(lane);
 	spin_unlock_irqrestore(&lane->lock, flags);
 }
 
-/* Have what is staged dealt with soon, whoever calls or does not. */
-void mad_lane_hurry(struct mad_lane *lane)
+/* Have what is staged dealt with soon, whoever calls or does not. False if nothing is. */
+bool mad_lane_hurry(struct mad_lane *lane)
 {
 	unsigned long flags;
+	bool staged;
 
 	spin_lock_irqsave(&lane->lock, flags);
-	if (lane->nr_staged)
+	staged = lane->nr_staged;
+	if (staged)
 		mad_lane_make_urgent(lane);
 	spin_unlock_irqrestore(&lane->lock, flags);
+	return staged;
 }
 
 static bool mad_lane_claim(struct mad_lane *lane, struct list_head *batch)
@@ -100,7 +139,7 @@ static bool mad_lane_release(struct mad_lane *lane, bool is_worker)
 	return more;
 }
 
-static bool mad_lane_run_batch(struct mad_lane *lane, bool is_worker)
+static noinline __flatten bool mad_lane_run_batch(struct mad_lane *lane, bool is_worker)
 {
 	struct mad_entry *entry, *next;
 	struct list_head batch;
@@ -109,11 +148,15 @@ static bool mad_lane_run_batch(struct mad_lane *lane, bool is_worker)
 		return false;
 
 	list_for_each_entry_safe(entry, next, &batch, link) {
-		if (entry->type == MAD_ENTRY_RECV)
+		if (entry->type == MAD_ENTRY_RECV) {
 			mad_recv_dispatch(lane, entry_to_recv(entry));
-		else
+		} else {
+			/* The handler may wait for somebody who is unregistering that agent. */
+			mad_lane_drop_agent(lane);
 			mad_send_complete(entry_to_send(entry));
+		}
 	}
+	mad_lane_drop_agent(lane);
 	return mad_lane_release(lane, is_worker);
 }
 
@@ -139,13 +182,32 @@ static void mad_lane_work(struct work_struct *work)
 	kcov_remote_stop();
 }
 
+/* Like an interrupt's thread, a QP's goes ahead of programs, and QP0's ahead of QP1's. */
+static void mad_lane_raise_thread(struct mad_lane *lane)
+{
+	if (container_of(lane, struct mad_qp, lane)->qpn)
+		sched_set_fifo_low(lane->thread->task);
+	else
+		sched_set_fifo(lane->thread->task);
+}
+
+/* A flood must not starve the programs, so while one lasts the thread is their equal. */
 static void mad_lane_thread_work(struct kthread_work *work)
 {
 	struct mad_lane *lane = container_of(work, struct mad_lane, thread_work);
+	unsigned long start = jiffies;
+	bool lowered = false;
 
 	kcov_remote_start_common(lane->port->kcov_handle);
-	while (mad_lane_run_batch(lane, true))
+	while (mad_lane_run_batch(lane, true)) {
+		if (!lowered && time_after(jiffies, start + msecs_to_jiffies(MAD_LANE_FLOOD_MS))) {
+			sched_set_normal(current, 0);
+			lowered = true;
+		}
 		cond_resched();
+	}
+	if (lowered)
+		mad_lane_raise_thread(lane);
 	kcov_remote_stop();
 }
 
@@ -162,9 +224,9 @@ int mad_lane_start_thread(struct mad_lane *lane, u8 qpn)
 	if (IS_ERR(thread))
 		return PTR_ERR(thread);
 
-	set_user_nice(thread->task, MIN_NICE);
 	kthread_init_work(&lane->thread_work, mad_lane_thread_work);
 	lane->thread = thread;
+	mad_lane_raise_thread(lane);
 	return 0;
 }
 
@@ -180,11 +242,11 @@ void mad_lane_init(struct mad_lane *lane, struct mad_channel *channel)
 /* Make the lane ready for the MADs of @port, to be charged to @memcg if there is one. */
 int mad_lane_attach(struct mad_lane *lane, struct mad_port *port, struct mem_cgroup *memcg)
 {
-	lane->output = kmalloc(port->mad_size, GFP_KERNEL);
+	mad_pools_init(lane, port, memcg);
+	lane->output = mad_send_blank(lane, GFP_KERNEL);
 	if (!lane->output)
 		return -ENOMEM;
 
-	mad_pools_init(lane, port, memcg);
 	lane->port = port;
 	return 0;
 }
@@ -219,6 +281,7 @@ void mad_lane_destroy(struct mad_lane *lane)
 {
 	if (lane->thread)
 		kthread_destroy_worker(lane->thread);
+	if (lane->output)
+		mad_send_recycle(lane, lane->output);
 	mad_pools_drain(lane);
-	kfree(lane->output);
 }

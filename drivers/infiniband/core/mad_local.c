@@ -80,7 +80,7 @@ static int mad_local_finish_for_channel(struct mad_send *send, struct mad_recv *
 			ib_mad_channel_discard(send);
 			return 0;
 		}
-	} else if (msg->stage == MAD_RECV_LOCAL && mad_lane_full(lane)) {
+	} else if (msg->stage == MAD_RECV_LOCAL && mad_lane_full(lane, 0)) {
 		reason = MAD_DROP_BACKLOG_FULL;
 	}
 
@@ -96,7 +96,7 @@ static int mad_local_finish_for_channel(struct mad_send *send, struct mad_recv *
 	if (reason)
 		mad_drop(msg, reason);
 	if (!ret && !reason && msg->stage == MAD_RECV_LOCAL)
-		mad_lane_stage(lane, &msg->entry, true);
+		mad_lane_stage(lane, &msg->entry);
 	else
 		mad_recv_recycle(&agent->channel->lane, msg);
 	mad_agent_put(agent);
@@ -117,7 +117,7 @@ static bool mad_local_has_twin(struct mad_agent *agent, struct mad_send *send)
 	return twin;
 }
 
-int mad_local_post(struct mad_send *send, bool unique)
+noinline int mad_local_post(struct mad_send *send, bool unique)
 {
 	struct mad_agent *agent = mad_send_agent(send);
 	struct mad_lane *lane = mad_agent_lane(agent);
@@ -144,7 +144,7 @@ int mad_local_post(struct mad_send *send, bool unique)
 	atomic64_inc(&agent->sent_locally);
 	send->state = MAD_SEND_LOCAL;
 	msg->local_send = send;
-	mad_lane_stage(lane, &msg->entry, true);
+	mad_lane_stage(lane, &msg->entry);
 	return 0;
 }
 
@@ -172,7 +172,7 @@ static bool mad_local_route(struct mad_recv *msg)
 }
 
 /* On the QP's lane: deliver, and then complete a kernel client's send. */
-void mad_local_dispatch(struct mad_lane *lane, struct mad_recv *msg)
+noinline void mad_local_dispatch(struct mad_lane *lane, struct mad_recv *msg)
 {
 	struct mad_send *send = msg->local_send;
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
  * Finding an outstanding send: for a response, for a cancel, or to refuse a
- * duplicate. One tree serves all three. Unlike a hash table it needs no
- * allocation, which posts with interrupts off could not wait for, and no choice
- * of TIDs makes it slow.
+ * duplicate. One index serves all three: a fixed hash table whose buckets are
+ * trees. It needs no allocation, which posts with interrupts off could not wait
+ * for, and no choice of TIDs makes it slow.
  */
 #include "mad_core.h"
 
@@ -79,11 +79,23 @@ static __always_inline bool mad_send_less(struct rb_node *a, const struct rb_nod
 	return mad_send_cmp(mad_index_entry(a), b) < 0;
 }
 
+static __always_inline struct rb_root *mad_index_tree(struct mad_qp *qp, const struct mad_key *key)
+{
+	return &qp->index[hash_64(key->tid, MAD_INDEX_BITS)];
+}
+
 void mad_index_add(struct mad_qp *qp, struct mad_send *send)
 {
 	lockdep_assert_held(&qp->lock);
 
-	rb_add(&send->index_node, &qp->index, mad_send_less);
+	rb_add(&send->index_node, mad_index_tree(qp, &send->key), mad_send_less);
+}
+
+void mad_index_del(struct mad_qp *qp, struct mad_send *send)
+{
+	lockdep_assert_held(&qp->lock);
+
+	rb_erase(&send->index_node, mad_index_tree(qp, &send->key));
 }
 
 /* @send may point at anything readable: only a send in the index compares equal. */
@@ -91,14 +103,14 @@ bool mad_index_holds(struct mad_qp *qp, const struct mad_send *send)
 {
 	lockdep_assert_held(&qp->lock);
 
-	return rb_find(send, &qp->index, mad_send_cmp);
+	return rb_find(send, mad_index_tree(qp, &send->key), mad_send_cmp);
 }
 
 static bool mad_index_find_twin(struct mad_qp *qp, const struct mad_send *send)
 {
 	struct rb_node *node;
 
-	rb_for_each(node, &send->key, &qp->index, mad_key_cmp)
+	rb_for_each(node, &send->key, mad_index_tree(qp, &send->key), mad_key_cmp)
 		if (mad_send_agent(mad_index_entry(node))->channel == mad_send_agent(send)->channel)
 			return true;
 	return false;
@@ -161,7 +173,7 @@ static struct mad_send *mad_match_key(struct mad_agent *agent, const struct mad_
 	struct mad_send *send;
 	struct rb_node *node;
 
-	rb_for_each(node, key, &agent->qp->index, mad_key_cmp) {
+	rb_for_each(node, key, mad_index_tree(agent->qp, key), mad_key_cmp) {
 		send = mad_index_entry(node);
 		if (mad_send_agent(send) != agent || !(send->buf.timeout_ms || send->rmpp))
 			continue;

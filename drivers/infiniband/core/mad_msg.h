@@ -68,6 +68,13 @@ enum mad_send_state {
 	MAD_SEND_SETTLED,
 };
 
+/* Where the deadline of a send is kept. See mad_timer.c. */
+enum mad_timer_state {
+	MAD_TIMER_OFF,
+	MAD_TIMER_UNSORTED,
+	MAD_TIMER_SORTED,
+};
+
 /* What a send is looked up by. @peer tells responses apart, and is 0 in requests. */
 struct mad_key {
 	u64 tid;
@@ -82,7 +89,8 @@ struct mad_key {
  * @key: Its place in the QP's index.
  * @index_node: In that index, while it is HELD or OPEN.
  * @agent_link: On the agent's list, for as long.
- * @timer: In the QP's timer queue, while it waits.
+ * @timer: Its deadline, and its place in the QP's timer queue.
+ * @timer_link: On the QP's unsorted timers.
  * @sent_at: When the present wait began.
  * @ah: The address handle, if the layer owns it. Takes the place of @buf.ah.
  * @rmpp: The transfer, for a segmented message.
@@ -97,6 +105,7 @@ struct mad_key {
  * @wrs: Work requests of this send that the hardware holds.
  * @status: The outcome, an &enum ib_wc_status.
  * @state: See &enum mad_send_state.
+ * @timer_state: See &enum mad_timer_state.
  * @queued: It is on the backlog.
  * @transmitted: It has been handed to the hardware at least once.
  * @urgent: Somebody waits for the hardware to finish with it.
@@ -116,8 +125,9 @@ struct mad_send {
 	struct ib_mad_send_buf buf;
 	struct mad_key key;
 	struct rb_node index_node;
-	struct list_head agent_link;
+	struct hlist_node agent_link;
 	struct timerqueue_node timer;
+	struct hlist_node timer_link;
 	ktime_t sent_at;
 	struct mad_ah *ah;
 	struct mad_rmpp_send *rmpp;
@@ -133,6 +143,7 @@ struct mad_send {
 		u16 wrs;
 		u8 status;
 		enum mad_send_state state : 8;
+		enum mad_timer_state timer_state : 8;
 		bool queued;
 		bool transmitted;
 		bool urgent;
@@ -186,10 +197,12 @@ enum mad_recv_stage {
  * @agent: Where it would have gone on arrival. Holds no reference.
  * @local_send: For a local SMP, the send that it came from.
  * @route_gen: The QP's routing generation at which @agent was looked up.
+ * @stage: See &enum mad_recv_stage.
+ * @is_opa: It arrived at an Omni-Path port, and has room for 2048 bytes.
+ * @arrival: The fields from here to @grh.
  * @len: Length of the whole message.
  * @size: 256, or 2048 for an Omni-Path MAD.
  * @reply_pkey_index: The partition for the driver's answer or the error reply.
- * @stage: See &enum mad_recv_stage.
  * @wc: The driver's completion.
  * @grh: The 40 bytes ahead of the MAD.
  * @mad: The MAD, zero-filled to the port's MAD size.
@@ -214,12 +227,16 @@ struct mad_recv {
 		struct mad_send *local_send;
 	};
 	u32 route_gen;
-	u32 len;
-	u16 size;
-	u16 reply_pkey_index;
 	enum mad_recv_stage stage : 8;
-	struct ib_wc wc;
-	struct ib_grh grh;
+	bool is_opa;
+
+	struct_group(arrival,
+		u32 len;
+		u16 size;
+		u16 reply_pkey_index;
+		struct ib_wc wc;
+		struct ib_grh grh;
+	);
 	u8 mad[] __aligned(8);
 };
 
@@ -243,11 +260,15 @@ static inline struct ib_rmpp_hdr *mad_rmpp_hdr(void *mad)
 	return mad + IB_MGMT_MAD_HDR;
 }
 
-/* Nearly every MAD has 256 bytes, and a constant length compiles to plain moves. */
+/* Nearly every MAD has 256 bytes, and a constant, aligned length needs no call. */
+struct mad_words {
+	u64 words[IB_MGMT_MAD_SIZE / sizeof(u64)];
+};
+
 static __always_inline void mad_copy(void *to, const void *from, size_t len)
 {
 	if (likely(len == IB_MGMT_MAD_SIZE))
-		memcpy(to, from, IB_MGMT_MAD_SIZE);
+		*(struct mad_words *)to = *(const struct mad_words *)from;
 	else
 		memcpy(to, from, len);
 }
@@ -255,7 +276,7 @@ static __always_inline void mad_copy(void *to, const void *from, size_t len)
 static __always_inline void mad_clear(void *mad, size_t len)
 {
 	if (likely(len == IB_MGMT_MAD_SIZE))
-		memset(mad, 0, IB_MGMT_MAD_SIZE);
+		*(struct mad_words *)mad = (struct mad_words) {};
 	else
 		memset(mad, 0, len);
 }

@@ -19,7 +19,8 @@ unsigned int mad_chunk_capacity(unsigned int seg_size)
 }
 
 /* Append an empty chunk with room for @size bytes, at offset @payload->len. */
-struct mad_chunk *mad_payload_grow(struct mad_payload *payload, unsigned int size, gfp_t gfp)
+noinline struct mad_chunk *mad_payload_grow(struct mad_payload *payload, unsigned int size,
+					    gfp_t gfp)
 {
 	struct mad_chunk *chunk = kmalloc(struct_size(chunk, data, size), gfp);
 
@@ -48,7 +49,7 @@ void *mad_payload_seek(struct mad_chunk **cursor, u32 offset)
 	return chunk->data + (offset - chunk->offset);
 }
 
-void mad_payload_free(struct mad_payload *payload)
+noinline void mad_payload_free(struct mad_payload *payload)
 {
 	struct mad_chunk *chunk, *next;
 

@@ -58,8 +58,9 @@ static void mad_port_event(struct ib_event_handler *handler, struct ib_event *ev
 		mad_port_read_lid(port);
 }
 
-static void mad_port_destroy(struct mad_port *port)
+static void mad_port_destroy(void *data)
 {
+	struct mad_port *port = data;
 	int qpn;
 
 	down_write(&mad_ports_rwsem);
@@ -85,7 +86,7 @@ static bool mad_port_has_qp(const struct mad_port *port, int qpn)
 		     rdma_cap_ib_smi(port->device, port->num);
 }
 
-static struct mad_port *mad_port_create(struct ib_device *device, u32 port_num)
+static void *mad_port_create(struct ib_device *device, u32 port_num)
 {
 	bool is_opa = rdma_cap_opa_mad(device, port_num);
 	u32 size = is_opa ? OPA_MGMT_MAD_SIZE : IB_MGMT_MAD_SIZE;
@@ -138,21 +139,23 @@ static struct mad_port *mad_port_create(struct ib_device *device, u32 port_num)
 	return port;
 }
 
-static void mad_remove_device(struct ib_device *device, void *client_data)
+void ib_mad_remove_ports(struct ib_device *device, void **ports, const struct mad_port_ops *ops)
 {
-	struct mad_port **ports = client_data;
 	unsigned int num;
 
 	rdma_for_each_port(device, num)
 		if (ports[num])
-			mad_port_destroy(ports[num]);
+			ops->destroy(ports[num]);
 	kfree(ports);
 }
+EXPORT_SYMBOL_GPL(ib_mad_remove_ports);
 
-static int mad_add_device(struct ib_device *device)
+/* Create all of a device's MAD ports or none. The client's data is an array of them, by number. */
+int ib_mad_add_ports(struct ib_device *device, struct ib_client *client,
+		     const struct mad_port_ops *ops)
 {
-	struct mad_port **ports, *port;
 	int ret = -EOPNOTSUPP;
+	void **ports, *port;
 	unsigned int num;
 
 	ports = kcalloc(rdma_end_port(device) + 1, sizeof(*ports), GFP_KERNEL);
@@ -162,20 +165,37 @@ static int mad_add_device(struct ib_device *device)
 	rdma_for_each_port(device, num) {
 		if (!rdma_cap_ib_mad(device, num))
 			continue;
-		port = mad_port_create(device, num);
+		port = ops->create(device, num);
 		ret = PTR_ERR_OR_ZERO(port);
 		if (ret) {
-			dev_err(&device->dev, "cannot set up port %u for MADs: %pe\n", num, port);
+			dev_err(&device->dev, "cannot set up port %u for %s: %pe\n", num,
+				client->name, port);
 			break;
 		}
 		ports[num] = port;
 	}
 
 	if (ret)
-		mad_remove_device(device, ports);
+		ib_mad_remove_ports(device, ports, ops);
 	else
-		ib_set_client_data(device, &mad_client, ports);
+		ib_set_client_data(device, client, ports);
 	return ret;
+}
+EXPORT_SYMBOL_GPL(ib_mad_add_ports);
+
+static const struct mad_port_ops mad_port_ops = {
+	.create = mad_port_create,
+	.destroy = mad_port_destroy,
+};
+
+static int mad_add_device(struct ib_device *device)
+{
+	return ib_mad_add_ports(device, &mad_client, &mad_port_ops);
+}
+
+static void mad_remove_device(struct ib_device *device, void *ports)
+{
+	ib_mad_remove_ports(device, ports, &mad_port_ops);
 }
 
 static struct ib_client mad_client = {

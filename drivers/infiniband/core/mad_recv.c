@@ -6,7 +6,7 @@
 #include <trace/events/ib_mad.h>
 
 /* The addresses in the GRH, or in the IP header that RoCE v2 puts in its place. */
-int mad_recv_gids(const struct mad_recv *msg, union ib_gid *sgid, union ib_gid *dgid)
+noinline int mad_recv_gids(const struct mad_recv *msg, union ib_gid *sgid, union ib_gid *dgid)
 {
 	const union rdma_network_hdr *hdr = (const void *)&msg->grh;
 	enum rdma_network_type type = RDMA_NETWORK_IB;
@@ -109,27 +109,46 @@ static bool mad_recv_arrived(struct mad_recv *msg)
 	}
 }
 
+/* A request that has come by the QP's lane is charged to nobody. A file gets a copy that is. */
+static noinline enum mad_drop mad_recv_deliver_copy(struct mad_agent *agent, struct mad_recv *msg)
+{
+	struct mad_lane *lane = &agent->channel->lane;
+	struct mad_recv *copy = mad_recv_clone(lane, msg);
+	enum mad_drop reason;
+
+	if (!copy)
+		return MAD_DROP_NO_MEMORY;
+
+	reason = mad_recv_deliver(agent, copy);
+	if (reason)
+		mad_recv_recycle(lane, copy);
+	return reason;
+}
+
 /* Returns true if @msg has been given away. */
 static bool mad_recv_to_agent(struct mad_lane *lane, struct mad_agent *agent, struct mad_recv *msg)
 {
+	bool copied = agent->channel && !lane->channel;
 	enum mad_drop reason;
 
 	/* Another agent has taken over since it arrived. That is not this task's business. */
 	if (unlikely(lane->channel && lane->channel != agent->channel)) {
-		mad_lane_stage(&msg->qp->lane, &msg->entry, true);
+		mad_lane_stage(&msg->qp->lane, &msg->entry);
 		return true;
 	}
 
 	if (ib_mad_enforce_security(&agent->security, msg->wc.pkey_index))
 		reason = MAD_DROP_SECURITY;
-	else if (!agent->kernel_rmpp || !mad_rmpp_active(msg->mad))
-		reason = mad_recv_deliver(agent, msg);
-	else
+	else if (agent->kernel_rmpp && mad_rmpp_active(msg->mad))
 		return mad_rmpp_recv(agent, msg);
+	else if (unlikely(copied))
+		reason = mad_recv_deliver_copy(agent, msg);
+	else
+		reason = mad_recv_deliver(agent, msg);
 
 	if (reason)
 		mad_drop(msg, reason);
-	return !reason;
+	return !reason && !copied;
 }
 
 void mad_recv_dispatch(struct mad_lane *lane, struct mad_recv *msg)
@@ -138,6 +157,7 @@ void mad_recv_dispatch(struct mad_lane *lane, struct mad_recv *msg)
 	bool taken = false;
 
 	if (unlikely(msg->stage >= MAD_RECV_LOCAL)) {
+		mad_lane_drop_agent(lane);
 		mad_local_dispatch(lane, msg);
 		return;
 	}
@@ -147,13 +167,11 @@ void mad_recv_dispatch(struct mad_lane *lane, struct mad_recv *msg)
 		return;
 	}
 
-	agent = mad_route_confirm(msg);
-	if (agent) {
+	agent = mad_route_confirm(lane, msg);
+	if (agent)
 		taken = mad_recv_to_agent(lane, agent, msg);
-		mad_agent_put(agent);
-	} else {
+	else
 		mad_refuse(msg);
-	}
 	if (!taken)
 		mad_recv_recycle(lane, msg);
 }

@@ -3,7 +3,7 @@
 #include "mad_rmpp.h"
 
 /* Write a control MAD of @size bytes with the headers of the MAD @about. */
-void mad_rmpp_control(void *mad, const void *about, unsigned int size, u8 type, u8 status)
+noinline void mad_rmpp_control(void *mad, const void *about, unsigned int size, u8 type, u8 status)
 {
 	const struct ib_mad_hdr *hdr = about;
 
@@ -18,7 +18,8 @@ void mad_rmpp_control(void *mad, const void *about, unsigned int size, u8 type, 
 	ib_set_rmpp_flags(mad_rmpp_hdr(mad), IB_MGMT_RMPP_FLAG_ACTIVE);
 }
 
-static void mad_rmpp_reply(struct mad_recv *msg, u8 type, u8 status, u32 segment, u32 window)
+static noinline void mad_rmpp_reply(struct mad_recv *msg, u8 type, u8 status, u32 segment,
+				    u32 window)
 {
 	struct mad_send *reply = mad_reply_create(msg, IB_MGMT_MAD_SIZE);
 
@@ -85,7 +86,8 @@ static bool mad_rmpp_is_expected(struct mad_agent *agent, struct mad_recv *msg)
 	return expected;
 }
 
-static enum mad_drop mad_rmpp_reject(struct mad_agent *agent, struct mad_recv *msg, u8 status)
+static noinline enum mad_drop mad_rmpp_reject(struct mad_agent *agent, struct mad_recv *msg,
+					      u8 status)
 {
 	bool is_data = mad_rmpp_hdr(msg->mad)->rmpp_type == IB_MGMT_RMPP_TYPE_DATA;
 
@@ -99,7 +101,7 @@ static enum mad_drop mad_rmpp_reject(struct mad_agent *agent, struct mad_recv *m
 }
 
 /* Take an active RMPP MAD for a kernel-RMPP agent. Returns true if @msg has been kept. */
-bool mad_rmpp_recv(struct mad_agent *agent, struct mad_recv *msg)
+noinline __flatten bool mad_rmpp_recv(struct mad_agent *agent, struct mad_recv *msg)
 {
 	const struct ib_rmpp_hdr *hdr = mad_rmpp_hdr(msg->mad);
 	enum mad_drop reason = MAD_NOT_DROPPED;

@@ -14,6 +14,19 @@
 #define MAD_RMPP_STALL_MS	40000	/* a receiver waits for the next segment */
 #define MAD_RMPP_LINGER_MS	10000	/* a receiver remembers a finished transfer */
 
+/* Copy the data of a segment. On InfiniBand a full one has 192 to 216 bytes, by its class. */
+static __always_inline void mad_rmpp_copy(void *to, const void *from, size_t len)
+{
+	const size_t least = IB_MGMT_DEVICE_DATA, spread = IB_MGMT_VENDOR_DATA - least;
+
+	if (likely(len - least <= spread)) {
+		memcpy(to, from, least);
+		memcpy(to + len - spread, from + len - spread, spread);
+	} else {
+		memcpy(to, from, len);
+	}
+}
+
 /* mad_rmpp.c */
 bool mad_rmpp_recv(struct mad_agent *agent, struct mad_recv *msg);
 void mad_rmpp_control(void *mad, const void *about, unsigned int size, u8 type, u8 status);

@@ -28,6 +28,7 @@ struct mad_transfer_key {
  * @node: In the table's tree.
  * @link: On the table's list for its state.
  * @expires: When it is discarded, in jiffies.
+ * @renewed: The jiffy of its last progress.
  * @message: Segment 1 with the gap-free run after it, or NULL once it is finished.
  * @early: Segments beyond the first gap, in order.
  * @run: The last segment of the gap-free run.
@@ -42,6 +43,7 @@ struct mad_transfer {
 	struct rb_node node;
 	struct list_head link;
 	unsigned long expires;
+	unsigned long renewed;
 	struct mad_recv *message;
 	struct list_head early;
 	u32 run;
@@ -141,7 +143,8 @@ static bool mad_peer_charge(struct mad_port *port, u64 peer, long delta)
 	}
 }
 
-static bool mad_transfer_charge(struct mad_agent *agent, struct mad_transfer *rx, long delta)
+static noinline bool mad_transfer_charge(struct mad_agent *agent, struct mad_transfer *rx,
+					 long delta)
 {
 	struct mad_port *port = agent->qp->port;
 	long total = atomic_long_add_return(delta, &port->reassembly_bytes);
@@ -159,14 +162,16 @@ static bool mad_transfer_charge(struct mad_agent *agent, struct mad_transfer *rx
 static void mad_transfer_renew(struct mad_rmpp_table *table, struct mad_transfer *rx,
 			       struct list_head *list, unsigned int ms)
 {
-	rx->expires = jiffies + msecs_to_jiffies(ms);
+	rx->renewed = jiffies;
+	rx->expires = rx->renewed + msecs_to_jiffies(ms);
 	if (!list_is_last(&rx->link, list))
 		list_move_tail(&rx->link, list);
 	if (!delayed_work_pending(&table->expire))
 		queue_delayed_work(mad_wq, &table->expire, msecs_to_jiffies(MAD_RMPP_LINGER_MS));
 }
 
-static struct mad_transfer *mad_transfer_create(struct mad_agent *agent, struct mad_recv *first)
+static noinline struct mad_transfer *mad_transfer_create(struct mad_agent *agent,
+							 struct mad_recv *first)
 {
 	struct mad_transfer *rx = kzalloc(sizeof(*rx), MAD_RMPP_GFP);
 
@@ -221,8 +226,8 @@ static void mad_transfer_destroy(struct mad_agent *agent, struct mad_transfer *r
 	kfree(rx);
 }
 
-static void mad_transfer_refuse(struct mad_agent *agent, struct mad_transfer *rx,
-				enum mad_drop reason)
+static noinline void mad_transfer_refuse(struct mad_agent *agent, struct mad_transfer *rx,
+					 enum mad_drop reason)
 {
 	mad_rmpp_abort(rx->message, IB_MGMT_RMPP_STATUS_UNSPEC);
 	mad_transfer_destroy(agent, rx, reason);
@@ -256,7 +261,7 @@ static bool mad_transfer_copy(struct mad_agent *agent, struct mad_transfer *rx, 
 		if (!mad_transfer_charge(agent, rx, MAD_CHUNK_BYTES))
 			return false;
 
-		old = set_active_memcg(agent->channel->lane.recvs.memcg);
+		old = set_active_memcg(agent->channel->recvs.memcg);
 		chunk = mad_payload_grow(rest, mad_chunk_capacity(seg_size),
 					 MAD_RMPP_GFP | __GFP_ACCOUNT);
 		set_active_memcg(old);
@@ -265,7 +270,7 @@ static bool mad_transfer_copy(struct mad_agent *agent, struct mad_transfer *rx, 
 		rx->message->entry.bytes += MAD_CHUNK_BYTES;
 	}
 
-	memcpy(chunk->data + chunk->len, data, len);
+	mad_rmpp_copy(chunk->data + chunk->len, data, len);
 	chunk->len += len;
 	rest->len += len;
 	return true;
@@ -323,8 +328,8 @@ static void mad_transfer_tell_gap(struct mad_transfer *rx)
 	}
 }
 
-static enum mad_drop mad_transfer_keep_early(struct mad_agent *agent, struct mad_transfer *rx,
-					     struct mad_recv *msg)
+static noinline enum mad_drop mad_transfer_keep_early(struct mad_agent *agent,
+						      struct mad_transfer *rx, struct mad_recv *msg)
 {
 	struct mad_recv *before;
 
@@ -362,8 +367,8 @@ static struct mad_recv *mad_transfer_finish(struct mad_agent *agent, struct mad_
 }
 
 /* Consume the segment that the run was waiting for. Returns the message if that completes it. */
-static struct mad_recv *mad_transfer_advance(struct mad_agent *agent, struct mad_transfer *rx,
-					     struct mad_recv *msg)
+static noinline struct mad_recv *mad_transfer_advance(struct mad_agent *agent,
+						      struct mad_transfer *rx, struct mad_recv *msg)
 {
 	do {
 		bool last = mad_segment_is_last(msg);
@@ -387,7 +392,8 @@ static struct mad_recv *mad_transfer_advance(struct mad_agent *agent, struct mad
 }
 
 /* Whether a request waits for this segment of a response. If so, @progress extends its wait. */
-static bool mad_rmpp_request_waits(struct mad_agent *agent, struct mad_recv *msg, bool progress)
+static noinline bool mad_rmpp_request_waits(struct mad_agent *agent, struct mad_recv *msg,
+					    bool progress)
 {
 	struct mad_qp *qp = agent->qp;
 	struct mad_send *request;
@@ -400,6 +406,19 @@ static bool mad_rmpp_request_waits(struct mad_agent *agent, struct mad_recv *msg
 	return request;
 }
 
+/*
+ * Most segments are the next in line, call for no ACK, and follow so closely on
+ * the last that the request and the time limits need not be looked at again.
+ */
+static bool mad_transfer_just_continues(const struct mad_transfer *rx, struct mad_recv *msg)
+{
+	u32 segment = mad_segment_number(msg);
+
+	return rx->message && segment == rx->run + 1 && segment < rx->window &&
+	       !mad_segment_is_last(msg) && list_empty(&rx->early) &&
+	       !time_after(jiffies, rx->renewed);
+}
+
 /* Returns why @msg is not wanted, or consumes it and may set @whole. */
 static enum mad_drop mad_rmpp_accept(struct mad_agent *agent, struct mad_recv *msg,
 				     struct mad_recv **whole)
@@ -407,6 +426,12 @@ static enum mad_drop mad_rmpp_accept(struct mad_agent *agent, struct mad_recv *m
 	struct mad_transfer *rx = mad_transfer_find(&agent->rmpp, msg);
 	u32 segment = mad_segment_number(msg);
 	u32 run = rx ? rx->run : 0;
+
+	if (likely(rx && mad_transfer_just_continues(rx, msg))) {
+		if (!mad_transfer_append(agent, rx, msg))
+			mad_transfer_refuse(agent, rx, MAD_DROP_RMPP_FULL);
+		return MAD_NOT_DROPPED;
+	}
 
 	if (rx && segment > rx->window)
 		return MAD_DROP_RMPP_WINDOW;
@@ -459,7 +484,7 @@ bool mad_rmpp_recv_data(struct mad_agent *agent, struct mad_recv *msg)
 }
 
 /* The sender has given up. Returns false if no such transfer is under way. */
-bool mad_rmpp_recv_abort(struct mad_agent *agent, struct mad_recv *msg)
+noinline bool mad_rmpp_recv_abort(struct mad_agent *agent, struct mad_recv *msg)
 {
 	struct mad_transfer *rx;
 	bool found;

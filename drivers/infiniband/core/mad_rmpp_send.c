@@ -73,7 +73,7 @@ static void mad_rmpp_send_free(struct work_struct *work)
 	kfree(tx);
 }
 
-void mad_rmpp_send_destroy(struct mad_rmpp_send *tx)
+noinline void mad_rmpp_send_destroy(struct mad_rmpp_send *tx)
 {
 	if (tx->payload.bytes > MAD_RMPP_FREE_INLINE)
 		queue_work(mad_wq, &tx->free_work);
@@ -82,7 +82,7 @@ void mad_rmpp_send_destroy(struct mad_rmpp_send *tx)
 }
 
 /* Give a shaped send its zeroed segments. After a failure, freeing the send cleans up. */
-int mad_rmpp_send_create(struct mad_send *send, gfp_t gfp)
+noinline int mad_rmpp_send_create(struct mad_send *send, gfp_t gfp)
 {
 	u32 capacity = mad_chunk_capacity(send->buf.seg_size);
 	u32 room = mad_rmpp_padded_len(&send->buf);
@@ -133,7 +133,7 @@ struct mad_payload *ib_mad_send_payload(struct mad_send *send)
 }
 EXPORT_SYMBOL_GPL(ib_mad_send_payload);
 
-void mad_rmpp_start(struct mad_send *send)
+noinline void mad_rmpp_start(struct mad_send *send)
 {
 	struct mad_rmpp_send *tx = send->rmpp;
 
@@ -186,8 +186,12 @@ bool mad_rmpp_fill(struct mad_send *send, void *packet)
 		length = buf->seg_rmpp_size - padding;
 	}
 
-	memcpy(packet, send->mad, buf->hdr_len);
-	memcpy(packet + buf->hdr_len, mad_rmpp_segment(send, segment), buf->seg_size);
+	/* No class has a longer header. The data overwrites what is too much. */
+	if (likely(buf->hdr_len <= IB_MGMT_DEVICE_HDR))
+		memcpy(packet, send->mad, IB_MGMT_DEVICE_HDR);
+	else
+		memcpy(packet, send->mad, buf->hdr_len);
+	mad_rmpp_copy(packet + buf->hdr_len, mad_rmpp_segment(send, segment), buf->seg_size);
 	*mad_rmpp_hdr(packet) = (struct ib_rmpp_hdr) {
 		.rmpp_version = IB_MGMT_RMPP_VERSION,
 		.rmpp_type = IB_MGMT_RMPP_TYPE_DATA,
@@ -318,7 +322,7 @@ static struct mad_send *mad_rmpp_match(struct mad_agent *agent, struct mad_recv 
 }
 
 /* An ACK has arrived. */
-enum mad_drop mad_rmpp_send_acked(struct mad_agent *agent, struct mad_recv *msg)
+noinline enum mad_drop mad_rmpp_send_acked(struct mad_agent *agent, struct mad_recv *msg)
 {
 	const struct ib_rmpp_hdr *hdr = mad_rmpp_hdr(msg->mad);
 	u32 window = be32_to_cpu(hdr->paylen_newwin);
@@ -356,7 +360,7 @@ enum mad_drop mad_rmpp_send_acked(struct mad_agent *agent, struct mad_recv *msg)
 }
 
 /* End the unfinished transfer that @msg is about. Returns false if there is none. */
-bool mad_rmpp_send_abort(struct mad_agent *agent, struct mad_recv *msg, u8 status)
+noinline bool mad_rmpp_send_abort(struct mad_agent *agent, struct mad_recv *msg, u8 status)
 {
 	struct mad_qp *qp = agent->qp;
 	struct mad_send *send;

@@ -130,7 +130,7 @@ struct mad_agent *mad_route(struct mad_qp *qp, void *mad)
 }
 
 /* As mad_route(), for callers without the lock. The agent comes with a reference. */
-struct mad_agent *mad_route_get(struct mad_qp *qp, void *mad)
+noinline struct mad_agent *mad_route_get(struct mad_qp *qp, void *mad)
 {
 	struct mad_agent *agent;
 
@@ -142,16 +142,24 @@ struct mad_agent *mad_route_get(struct mad_qp *qp, void *mad)
 	return agent;
 }
 
-/* As mad_route_get(), but the route found on arrival stands if no agent has come or gone. */
-struct mad_agent *mad_route_confirm(struct mad_recv *msg)
+/*
+ * As mad_route_get(), but the route found on arrival stands if no agent has come
+ * or gone. The reference is the lane's, and serves a run of MADs for one agent.
+ */
+struct mad_agent *mad_route_confirm(struct mad_lane *lane, struct mad_recv *msg)
 {
 	struct mad_agent *agent = msg->agent;
 	bool stands;
 
+	if (agent == lane->agent && READ_ONCE(msg->qp->route_gen) == msg->route_gen)
+		return agent;
+
+	mad_lane_drop_agent(lane);
 	rcu_read_lock();
 	stands = READ_ONCE(msg->qp->route_gen) == msg->route_gen &&
 		 (!agent || refcount_inc_not_zero(&agent->refs));
 	rcu_read_unlock();
 
-	return stands ? agent : mad_route_get(msg->qp, msg->mad);
+	lane->agent = stands ? agent : mad_route_get(msg->qp, msg->mad);
+	return lane->agent;
 }

@@ -42,6 +42,7 @@ int mad_rq_alloc(struct mad_qp *qp)
 	struct mad_rq *rq = &qp->rq;
 	int ret;
 
+	INIT_LIST_HEAD(&rq->intake.entries);
 	rq->wrs = kvcalloc(mad_recv_queue_size, sizeof(*rq->wrs), GFP_KERNEL);
 	if (!rq->wrs)
 		return -ENOMEM;
@@ -107,6 +108,7 @@ static struct mad_lane *mad_choose_lane(struct mad_qp *qp, struct mad_agent *age
 static enum mad_drop mad_rq_stage(struct mad_qp *qp, const struct ib_wc *wc, void *mad,
 				  unsigned int len)
 {
+	struct mad_intake *intake = &qp->rq.intake;
 	unsigned int size = qp->port->mad_size;
 	struct mad_agent *agent;
 	struct mad_lane *lane;
@@ -122,7 +124,11 @@ static enum mad_drop mad_rq_stage(struct mad_qp *qp, const struct ib_wc *wc, voi
 	/* Past @len the buffer holds an earlier MAD, which must not lend an OUI. */
 	agent = likely(len >= IB_MGMT_VENDOR_HDR) ? mad_route(qp, mad) : NULL;
 	lane = mad_choose_lane(qp, agent, mad);
-	if (unlikely(mad_lane_full(lane)))
+	if (lane != intake->lane) {
+		mad_intake_flush(intake);
+		intake->lane = lane;
+	}
+	if (unlikely(mad_lane_full(lane, intake->count)))
 		return MAD_DROP_BACKLOG_FULL;
 
 	msg = mad_recv_alloc(lane, qp, GFP_ATOMIC | __GFP_NOWARN);
@@ -143,8 +149,12 @@ static enum mad_drop mad_rq_stage(struct mad_qp *qp, const struct ib_wc *wc, voi
 	msg->route_gen = qp->route_gen;
 	trace_ib_mad_recv_done_handler(msg);
 
-	/* A peer in an RMPP transfer waits for the layer, whether or not anybody reads. */
-	mad_lane_stage(lane, &msg->entry, agent && agent->kernel_rmpp && mad_rmpp_active(msg->mad));
+	list_add_tail(&msg->entry.link, &intake->entries);
+	intake->count++;
+
+	/* A peer in an RMPP transfer waits for the layer, even if nobody reads. */
+	if (agent && agent->kernel_rmpp && mad_rmpp_active(msg->mad))
+		intake->peer_waits = true;
 	return MAD_NOT_DROPPED;
 }
 

@@ -26,7 +26,7 @@ static void mad_send_enter(struct mad_qp *qp, struct mad_send *send, enum mad_se
 	struct mad_agent *agent = mad_send_agent(send);
 
 	send->state = state;
-	list_add_tail(&send->agent_link, &agent->sends);
+	hlist_add_head(&send->agent_link, &agent->sends);
 	WRITE_ONCE(agent->nr_sends, agent->nr_sends + 1);
 	agent->sent++;
 	if (agent->kind != MAD_AGENT_REPLIER)
@@ -40,10 +40,10 @@ static void mad_send_leave(struct mad_qp *qp, struct mad_send *send, enum mad_se
 
 	lockdep_assert_held(&qp->lock);
 
-	list_del(&send->agent_link);
+	__hlist_del(&send->agent_link);
 	WRITE_ONCE(agent->nr_sends, agent->nr_sends - 1);
 	if (agent->kind != MAD_AGENT_REPLIER)
-		rb_erase(&send->index_node, &qp->index);
+		mad_index_del(qp, send);
 	mad_timer_cancel(qp, send);
 
 	if (send->transmitted || send->rmpp)
@@ -129,7 +129,7 @@ static void mad_send_finish(struct mad_qp *qp, struct mad_send *send, bool from_
 	} else if (agent->kind == MAD_AGENT_REPLIER) {
 		mad_send_free(send);
 	} else if (from_hardware && (!failed || send->status == IB_WC_WR_FLUSH_ERR)) {
-		mad_lane_stage(&qp->lane, &send->entry, true);
+		mad_lane_stage(&qp->lane, &send->entry);
 	} else {
 		list_add_tail(&send->entry.link, &agent->expired);
 		queue_work(mad_timeout_wq, &agent->expired_work);
@@ -145,8 +145,8 @@ void mad_send_settle(struct mad_qp *qp, struct mad_send *send, enum ib_wc_status
 }
 
 /* A packet of @send did not leave. mad_send_advance() follows. */
-void mad_send_fail(struct mad_qp *qp, struct mad_send *send, enum ib_wc_status status,
-		   u32 vendor_err)
+noinline void mad_send_fail(struct mad_qp *qp, struct mad_send *send, enum ib_wc_status status,
+			    u32 vendor_err)
 {
 	if (send->state != MAD_SEND_OPEN)
 		return;
@@ -329,7 +329,7 @@ int mad_send_wait_locally(struct mad_send *send)
  * Context: Any. An SMP for the port itself sleeps.
  * Return: 0, or a negative errno with @send still the caller's.
  */
-int mad_send_post(struct mad_send *send, bool unique)
+noinline __flatten int mad_send_post(struct mad_send *send, bool unique)
 {
 	struct mad_agent *agent = mad_send_agent(send);
 	struct mad_port *port = agent->qp->port;
@@ -443,8 +443,8 @@ void mad_send_cancel_all(struct mad_agent *agent)
 		spin_lock_irqsave(&qp->lock, flags);
 		mad_sq_reap(qp);
 		for (n = 0; n < MAD_CANCEL_BATCH && agent->nr_sends; n++)
-			mad_send_settle(qp, list_first_entry(&agent->sends, struct mad_send,
-							     agent_link), IB_WC_WR_FLUSH_ERR);
+			mad_send_settle(qp, hlist_entry(agent->sends.first, struct mad_send,
+							agent_link), IB_WC_WR_FLUSH_ERR);
 		mad_qp_unlock(qp, flags);
 		if (n < MAD_CANCEL_BATCH)
 			return;

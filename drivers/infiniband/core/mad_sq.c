@@ -161,7 +161,7 @@ static bool mad_sq_has_room(const struct mad_qp *qp)
 }
 
 /* The driver has refused a packet of a send that had been accepted. */
-static void mad_sq_refused(struct mad_qp *qp, struct mad_send *send, bool mid_burst)
+static noinline void mad_sq_refused(struct mad_qp *qp, struct mad_send *send, bool mid_burst)
 {
 	if (!send->transmitted)
 		mad_send_fail(qp, send, IB_WC_LOC_QP_OP_ERR, 0);
@@ -174,7 +174,7 @@ static void mad_sq_refused(struct mad_qp *qp, struct mad_send *send, bool mid_bu
 	mad_send_advance(qp, send);
 }
 
-static void mad_sq_take_turn(struct mad_qp *qp, struct mad_send *send)
+static noinline __flatten void mad_sq_take_turn(struct mad_qp *qp, struct mad_send *send)
 {
 	int posted = 0;
 
@@ -187,6 +187,20 @@ static void mad_sq_take_turn(struct mad_qp *qp, struct mad_send *send)
 	} while (mad_sq_has_more(send) && qp->sq.nr_free && ++posted < MAD_SQ_BURST);
 
 	mad_sq_posted(qp, send);
+}
+
+/* Put a new send on the backlog. */
+static noinline int mad_sq_defer(struct mad_qp *qp, struct mad_send *send)
+{
+	if (mad_send_ah_is_fleeting(send)) {
+		struct mad_ah *ah = mad_ah_clone(qp->port, send->buf.ah);
+
+		if (IS_ERR(ah))
+			return PTR_ERR(ah);
+		send->ah = ah;
+	}
+	mad_sq_enqueue(qp, send);
+	return 0;
 }
 
 /* Post a new send, or queue it behind the others. On an error nothing has happened. */
@@ -204,12 +218,8 @@ int mad_sq_submit(struct mad_qp *qp, struct mad_send *send)
 		mad_lazy_timer_set(&qp->lazy_timer, !mad_sq_in_flight(sq) && !qp->rq.idle);
 	}
 
-	if (unlikely(!list_empty(&sq->backlog) || !mad_sq_has_room(qp))) {
-		if (mad_send_ah_is_fleeting(send))
-			send->ah = mad_ah_clone(qp->port, send->buf.ah);
-		mad_sq_enqueue(qp, send);
-		return 0;
-	}
+	if (unlikely(!list_empty(&sq->backlog) || !mad_sq_has_room(qp)))
+		return mad_sq_defer(qp, send);
 
 	ret = mad_sq_post(qp, send);
 	if (likely(!ret))
@@ -218,7 +228,7 @@ int mad_sq_submit(struct mad_qp *qp, struct mad_send *send)
 }
 
 /* A send that was flushed through no fault of its own goes out again, once. */
-static bool mad_sq_repost(struct mad_qp *qp, struct mad_send *send)
+static noinline bool mad_sq_repost(struct mad_qp *qp, struct mad_send *send)
 {
 	if (!qp->sq.draining || send->state != MAD_SEND_OPEN || mad_send_ah_is_fleeting(send))
 		return false;
@@ -284,9 +294,10 @@ void mad_sq_reap(struct mad_qp *qp)
 }
 
 /* Collect completions, post from the backlog, and ask for an event if one is needed. */
-void mad_sq_service(struct mad_qp *qp)
+noinline void mad_sq_service(struct mad_qp *qp)
 {
 	struct mad_sq *sq = &qp->sq;
+	unsigned int turns = sq->ring.count;
 
 	lockdep_assert_held(&qp->lock);
 
@@ -296,8 +307,14 @@ void mad_sq_service(struct mad_qp *qp)
 		sq->draining = false;
 		list_splice_init(&sq->flushed, &sq->backlog);
 	}
-	while (!list_empty(&sq->backlog) && mad_sq_has_room(qp))
+	while (!list_empty(&sq->backlog) && mad_sq_has_room(qp)) {
+		/* Sends that fail take no buffer, so nothing else would end a long backlog's run. */
+		if (unlikely(!turns--) && qp->state != MAD_QP_CLOSED) {
+			mad_qp_kick_sends(qp);
+			return;
+		}
 		mad_sq_take_turn(qp, list_first_entry(&sq->backlog, struct mad_send, entry.link));
+	}
 
 	if (sq->armed || !mad_sq_in_flight(sq))
 		return;
@@ -305,10 +322,8 @@ void mad_sq_service(struct mad_qp *qp)
 		return;
 
 	sq->armed = true;
-	if (ib_req_notify_cq(sq->cq, MAD_CQ_ARM)) {
-		WRITE_ONCE(qp->send_event, true);
-		mad_qp_kick(qp);
-	}
+	if (ib_req_notify_cq(sq->cq, MAD_CQ_ARM))
+		mad_qp_kick_sends(qp);
 }
 
 /* Take back, as flushed, the buffers that a stopped QP will never complete. */

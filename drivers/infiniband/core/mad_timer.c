@@ -3,6 +3,8 @@
  * The deadlines of a QP's sends. They share one timer, which is moved only to an
  * earlier time: while requests are answered it fires once in a timeout period,
  * finds nothing due and is set to the earliest deadline of the moment.
+ *
+ * Deadlines are sorted only when the timer fires, which most sends never see.
  */
 #include "mad_core.h"
 
@@ -12,7 +14,7 @@
  */
 #define MAD_TIMER_SLACK_NS	(250 * NSEC_PER_USEC)
 
-/* Sends expired in one hold of the lock. */
+/* Sends sorted or expired in one hold of the lock. */
 #define MAD_EXPIRE_BATCH	64
 
 static void mad_timers_arm(struct mad_timers *timers, ktime_t due)
@@ -29,7 +31,8 @@ void mad_timer_start(struct mad_qp *qp, struct mad_send *send, ktime_t deadline)
 
 	mad_timer_cancel(qp, send);
 	send->timer.expires = deadline;
-	timerqueue_add(&timers->queue, &send->timer);
+	send->timer_state = MAD_TIMER_UNSORTED;
+	hlist_add_head(&send->timer_link, &timers->unsorted);
 	if (ktime_before(deadline, timers->due))
 		mad_timers_arm(timers, deadline);
 }
@@ -50,6 +53,21 @@ static bool mad_timer_grace(struct mad_qp *qp, struct mad_send *send, ktime_t no
 	return true;
 }
 
+static bool mad_timers_sort_one(struct mad_timers *timers)
+{
+	struct mad_send *send = hlist_entry_safe(timers->unsorted.first, struct mad_send,
+						 timer_link);
+
+	if (!send)
+		return false;
+
+	__hlist_del(&send->timer_link);
+	timerqueue_init(&send->timer);
+	timerqueue_add(&timers->queue, &send->timer);
+	send->timer_state = MAD_TIMER_SORTED;
+	return true;
+}
+
 /* Returns true if more may be due. Otherwise the timer is set for the next. */
 static bool mad_timers_expire(struct mad_qp *qp)
 {
@@ -60,6 +78,9 @@ static bool mad_timers_expire(struct mad_qp *qp)
 	int n;
 
 	for (n = 0; n < MAD_EXPIRE_BATCH; n++) {
+		if (mad_timers_sort_one(timers))
+			continue;
+
 		next = timerqueue_getnext(&timers->queue);
 		if (!next) {
 			timers->due = KTIME_MAX;
@@ -70,8 +91,8 @@ static bool mad_timers_expire(struct mad_qp *qp)
 			return false;
 		}
 
-		timerqueue_del(&timers->queue, next);
 		send = container_of(next, struct mad_send, timer);
+		mad_timer_cancel(qp, send);
 		if (!mad_timer_grace(qp, send, now))
 			mad_send_expire(qp, send);
 	}

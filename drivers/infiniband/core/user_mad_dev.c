@@ -124,8 +124,9 @@ static void umad_node_del(struct umad_node *node)
 }
 
 /* Open files are not waited for. They keep the port, without its device. */
-static void umad_port_destroy(struct umad_port *port)
+static void umad_port_destroy(void *data)
 {
+	struct umad_port *port = data;
 	struct umad_file *file;
 
 	umad_node_del(&port->issm);
@@ -142,7 +143,7 @@ static void umad_port_destroy(struct umad_port *port)
 	kref_put(&port->kref, umad_port_free);
 }
 
-static struct umad_port *umad_port_create(struct ib_device *device, u32 num)
+static void *umad_port_create(struct ib_device *device, u32 num)
 {
 	struct umad_port *port = kzalloc(sizeof(*port), GFP_KERNEL);
 	int ret;
@@ -174,43 +175,19 @@ static struct umad_port *umad_port_create(struct ib_device *device, u32 num)
 	return port;
 }
 
-static void umad_remove_device(struct ib_device *device, void *client_data)
-{
-	struct umad_port **ports = client_data;
-	unsigned int num;
-
-	rdma_for_each_port(device, num)
-		if (!IS_ERR_OR_NULL(ports[num]))
-			umad_port_destroy(ports[num]);
-	kfree(ports);
-}
+static const struct mad_port_ops umad_port_ops = {
+	.create = umad_port_create,
+	.destroy = umad_port_destroy,
+};
 
 static int umad_add_device(struct ib_device *device)
 {
-	struct umad_port **ports;
-	int ret = -EOPNOTSUPP;
-	unsigned int num;
+	return ib_mad_add_ports(device, &umad_client, &umad_port_ops);
+}
 
-	ports = kcalloc(rdma_end_port(device) + 1, sizeof(*ports), GFP_KERNEL);
-	if (!ports)
-		return -ENOMEM;
-
-	rdma_for_each_port(device, num) {
-		if (!rdma_cap_ib_mad(device, num))
-			continue;
-		ports[num] = umad_port_create(device, num);
-		ret = PTR_ERR_OR_ZERO(ports[num]);
-		if (ret) {
-			umad_remove_device(device, ports);
-			return ret;
-		}
-	}
-
-	if (ret)
-		kfree(ports);
-	else
-		ib_set_client_data(device, &umad_client, ports);
-	return ret;
+static void umad_remove_device(struct ib_device *device, void *ports)
+{
+	ib_mad_remove_ports(device, ports, &umad_port_ops);
 }
 
 static int umad_describe_node(struct ib_device *device, struct ib_client_nl_info *info, bool issm)
