@@ -2,8 +2,6 @@
 /* Failed sends, refused calls and broken QPs. */
 #include "madtest.h"
 
-#define SEND_QUEUE_SIZE	128
-
 static const struct {
 	const char *name;
 	unsigned int qp;
@@ -185,6 +183,26 @@ TEST(every_send_in_a_broken_qp_has_an_outcome)
 	expect_no_entry(agent);
 	wait_until_rebuilt(port, CLASS_PLAIN);
 	exercise_qp1(port);
+}
+
+TEST(long_backlog_fails_when_the_qp_cannot_be_rebuilt)
+{
+	const uint32_t count = 8 * SEND_QUEUE_SIZE;
+	struct agent agent;
+	struct port *port;
+
+	stock_fault("never rebuilds a QP");
+	port = tapped_port(.options[VFAB_OPT_HOLD_SENDS] = 1);
+	agent = agent_open(port);
+	for (uint32_t tid = 0; tid < count; tid++)
+		agent_send(agent, MAD(.tid = tid), .timeout_ms = LONG_MS);
+	/* The first call moves the QP to the error state, and may fail. The second resets it. */
+	dev_fail_call(NEAR, VFAB_CALL_MODIFY_QP, 2);
+	port_break_qp(port, 1);
+
+	for (uint32_t i = 0; i < count; i++)
+		CHECK_EQ(agent_read(agent).hdr.status, ETIMEDOUT);
+	expect_no_entry(agent);
 }
 
 TEST(rebuild_is_tried_again_after_a_failure)

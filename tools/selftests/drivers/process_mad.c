@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Drivers whose process_mad sleeps, posts, fails or is missing. */
+#include <sched.h>
+
 #include "madtest.h"
 
 #define NODE_INFO(...)	MAD(.class = CLASS_SM, .attr = ATTR_NODE_INFO, .blank = true, __VA_ARGS__)
@@ -40,6 +42,25 @@ TEST(smp_overtakes_a_gmp_that_sleeps_in_the_driver)
 	wire_send(port, NODE_INFO());
 	CHECK_EQ(wire_recv(port).mad.class, CLASS_SM);
 	expect_refusal(port, MAD());
+}
+
+TEST(thread_of_a_qp_gives_up_its_priority_during_a_flood)
+{
+	struct port *port;
+	pid_t thread;
+
+	needs_madrigal("a thread for each QP");
+	port = tapped_port(.options[VFAB_OPT_PROCESS_MAD] = VFAB_MAD_SLEEP,
+			   .options[VFAB_OPT_SLEEP_US] = 20000);
+	shell("pgrep -x 'ib_mad/.*:1:0' >/tmp/thread");
+	thread = file_read_number("/tmp/thread");
+	CHECK_EQ(sched_getscheduler(thread), SCHED_FIFO);
+
+	for (int tid = 0; tid < 300; tid++)
+		wire_send(port, NODE_INFO(.tid = tid));
+	WAIT_UNTIL(sched_getscheduler(thread) == SCHED_OTHER);
+	dev_set(NEAR, VFAB_OPT_SLEEP_US, 0);
+	WAIT_UNTIL(sched_getscheduler(thread) == SCHED_FIFO);
 }
 
 TEST(driver_may_post_from_inside_the_call)

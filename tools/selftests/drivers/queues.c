@@ -2,8 +2,6 @@
 /* The ways in which real drivers post, complete and interrupt. */
 #include "madtest.h"
 
-#define SEND_QUEUE_SIZE	128
-
 static const struct {
 	const char *name;
 	uint32_t options[VFAB_OPT_COUNT];

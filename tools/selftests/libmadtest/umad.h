@@ -17,6 +17,8 @@
 #define HDR		64	/* the size of the header with a P_Key index */
 #define OLD_HDR		56
 #define REPORT_SIZE	(HDR + MAD_HEADER)
+#define SEND_QUEUE_SIZE	128
+
 /* A timeout that no case waits for */
 #define LONG_MS		600000
 

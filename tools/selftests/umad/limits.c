@@ -57,6 +57,17 @@ TEST_EACH(file_holds_a_limited_size_of, sends)
 	CHECK_EQ(fill_with_sends(agent, row->segments, LONG_MS), count);
 }
 
+TEST(address_handle_of_a_send_with_a_grh_counts)
+{
+	struct port *port = limited_port("file_send_mib");
+	uint32_t without = fill_with_sends(agent_open(port), 0, LONG_MS), with = 0;
+	struct agent agent = agent_open(port);
+
+	while (!try_send_to(agent, MAD(.tid = with), to_gid(TO(.timeout_ms = LONG_MS))))
+		with++;
+	CHECK_RANGE(with, without / 2, without * 9 / 10);
+}
+
 TEST(unread_reports_count_as_sends)
 {
 	struct agent agent = agent_open(limited_port("file_send_mib"), .rmpp = 1);
@@ -186,6 +197,18 @@ TEST(cgroup_pays_for_waiting_sends)
 	WAIT_UNTIL(charged() > 7 * MIB);
 	close(agent.fd);
 	WAIT_UNTIL(charged() < 2 * MIB);
+}
+
+TEST(cgroup_pays_for_unread_requests_that_the_driver_saw_first)
+{
+	struct port *port = port_in_cgroup();
+	struct agent agent = agent_open(port, .class = CLASS_SM, .methods = METHOD(TRAP));
+
+	file_write("/sys/fs/cgroup/cgroup.procs", "0");
+	for (uint32_t tid = 0; tid < 4000; tid++)
+		wire_send(port, MAD(.class = CLASS_SM, .method = TRAP, .tid = tid));
+	WAIT_UNTIL(charged() > 3000 * MAD_SIZE);
+	expect_mad(agent, MAD(.class = CLASS_SM, .method = TRAP, .tid = 0));
 }
 
 TEST(cgroup_pays_for_unread_messages)

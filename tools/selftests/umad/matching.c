@@ -89,6 +89,26 @@ TEST(second_response_is_dropped)
 	expect_dropped(port, agent);
 }
 
+TEST(unread_responses_are_matched_before_the_next_write)
+{
+	struct port *port = tapped_port();
+	struct agent agent = agent_open(port);
+
+	for (int round = 0; round < 20; round++) {
+		struct mad first = send_request(port, agent, MAD(.tid = round)), second;
+
+		/* The one frees the TID. The other answers nothing, not even the next request. */
+		wire_send(port, REPLY(&first));
+		wire_send(port, REPLY(&first));
+		wire_drain(port, NULL);
+		second = send_request(port, agent, MAD(.tid = round));
+
+		expect_mad(agent, REPLY(&first));
+		expect_no_entry(agent);
+		answer_request(port, agent, &second);
+	}
+}
+
 TEST(late_response_is_dropped)
 {
 	struct port *port = tapped_port();

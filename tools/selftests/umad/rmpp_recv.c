@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The layer as the receiver of an RMPP transfer. */
+#include <sys/epoll.h>
+
 #include "madtest.h"
 
 static struct port *port;
@@ -44,6 +46,29 @@ TEST(ack_is_the_headers_turned_round)
 	CHECK_EQ(ack.head.dest_qp, 77);
 	CHECK_EQ(ack.head.sl, 6);
 	CHECK_EQ(ack.head.pkey, 0x8001);
+}
+
+TEST(transfer_goes_on_while_the_reader_waits)
+{
+	struct transfer *transfer = TRANSFER(300);
+	struct task *reader;
+
+	setup();
+	reader = start_blocked_poll(&agent);
+	feed_transfer(port, transfer);
+	CHECK(task_finish(reader) & POLLIN);
+	expect_transfer(agent, transfer);
+}
+
+TEST(transfer_goes_on_in_an_epoll_set_that_nobody_waits_on)
+{
+	struct transfer *transfer = TRANSFER(300);
+
+	setup();
+	MUST(epoll_ctl(MUST(epoll_create1(0)), EPOLL_CTL_ADD, agent.fd,
+		       &(struct epoll_event){ .events = EPOLLIN }));
+	feed_transfer(port, transfer);
+	expect_transfer(agent, transfer);
 }
 
 TEST(window_grows_by_64_with_no_acks_in_between)

@@ -4,7 +4,6 @@
 
 /* Stock may fire one tick early. */
 #define TICK_MS		(on_stock() ? 10 : 0)
-#define SEND_QUEUE_SIZE	128
 
 static const struct {
 	const char *name;
