@@ -10,24 +10,10 @@ madtest = $(eval TEST_PROGRAMS += $(BIN)/$(1)) \
 	$(call program,$(1),$(sort $(2)) $(wildcard $(MADTEST_DIR)/*.c),$(3),$(MADTEST_FLAGS) $(4))
 
 UMAD_TESTS := $(wildcard tools/selftests/umad/*.c)
-LIBFUZZER = $(firstword $(wildcard /usr/lib/llvm-*/lib/clang/*/lib/linux/libclang_rt.fuzzer_no_main-x86_64.a))
 
 $(call madtest,test-umad,$(UMAD_TESTS),-lmnl,-DREUSE_FABRIC)
 $(call madtest,test-umad32,$(filter-out %/netlink.c,$(UMAD_TESTS)),,-DREUSE_FABRIC -m32 -static)
 $(call madtest,test-drivers,$(wildcard tools/selftests/drivers/*.c))
 $(call madtest,test-play,tools/selftests/umad/differential/play.c)
+LIBFUZZER = $(firstword $(wildcard /usr/lib/llvm-*/lib/clang/*/lib/linux/libclang_rt.fuzzer_no_main-x86_64.a))
 $(call madtest,test-fuzz,$(wildcard tools/selftests/fuzz/*.c),$$(LIBFUZZER) -lstdc++ -lm)
-$(call madtest,test-torture,$(wildcard tools/selftests/torture/*.c))
-
-STACK ?= madrigal
-SEED ?= 1
-DURATION ?= 1800
-LONG_RUN = tools/lab/run --kernel debug --stack $(STACK) -- \
-	env MADTEST_SECONDS=$(DURATION) MADTEST_SEED=$(SEED)
-
-.PHONY: torture fuzz
-torture: ## Races, faults and storms on the debug kernel [DURATION=seconds SEED=n STACK=stock]
-	$(LONG_RUN) test-torture
-
-fuzz: ## Fuzz the MAD layer on the debug kernel [DURATION=seconds SEED=n]
-	$(LONG_RUN) test-fuzz

@@ -2,27 +2,7 @@
 /* Every allocation and every driver call, failing in turn. */
 #include "traffic.h"
 
-#define FAILSLAB	"/sys/kernel/debug/failslab/"
 #define FAIL_PAGES	"/sys/kernel/debug/fail_page_alloc/"
-
-/*
- * Limits failures to allocations that the RDMA core asks for, directly or
- * through what it calls. The rest of the kernel is not under test.
- */
-static void aim_at(const char *dir, const char *module)
-{
-	const char *text = format("/sys/module/%s/sections/.text", module);
-	unsigned long start, size;
-
-	if (!file_exists(dir))
-		skip("the kernel has no fault injection");
-	start = strtoul(file_read(text), NULL, 0);
-	size = file_read_number(format("/sys/module/%s/coresize", module));
-	setting_change(format("%signore-gfp-wait", dir), "N");
-	setting_change(format("%sverbose", dir), "0");
-	setting_change(format("%srequire-start", dir), format("%#lx", start));
-	setting_change(format("%srequire-end", dir), format("%#lx", start + size));
-}
 
 /* A way to make the nth of some events fail, and to learn whether there were so many */
 struct saboteur {
@@ -127,11 +107,11 @@ static void use_everything(struct port *port, const struct transfer *transfer, u
 }
 
 static const struct {
-	const char *name;
+	const char *name, *what;
 	const struct saboteur *(*setup)(void);
 } saboteurs[] = {
-	{ "allocation", allocations },
-	{ "driver_call", driver_calls },
+	{ "allocation", "allocation", allocations },
+	{ "driver_call", "driver call", driver_calls },
 };
 
 TEST_EACH(file_survives_each_failed, saboteurs)
@@ -146,7 +126,7 @@ TEST_EACH(file_survives_each_failed, saboteurs)
 		saboteur->arm(++nth);
 		use_everything(port, transfer, nth);
 	} while (saboteur->disarm());
-	note("%u places", nth - 1);
+	tally(format("failed %ss", row->what), nth - 1);
 	CHECK_GE(nth, 5);
 
 	while (wire_try_recv(port, &packet, QUIET_MS))
@@ -154,10 +134,13 @@ TEST_EACH(file_survives_each_failed, saboteurs)
 	exercise_port(port);
 }
 
-/* Early calls each have their own error path; later ones are mostly receive buffers. */
+/*
+ * Early calls each have their own error path. Later ones are mostly receive buffers,
+ * for which stock makes thousands of calls.
+ */
 static uint32_t next_place(uint32_t nth)
 {
-	return nth + (long_form() || nth < 12 ? 1 : nth / 2);
+	return nth + ((long_form() && !spared()) || nth < 12 ? 1 : nth / 2);
 }
 
 static void expect_whole_or_absent(void)
@@ -170,7 +153,7 @@ static void expect_whole_or_absent(void)
 
 TEST(device_survives_each_failed_driver_call)
 {
-	uint32_t nth = 0;
+	uint32_t nth = 0, rounds = 0;
 	bool struck;
 
 	fabric_load(RIG(.ports = 2));
@@ -178,13 +161,14 @@ TEST(device_survives_each_failed_driver_call)
 	do {
 		test_time_limit(PATIENCE_MS / 1000);
 		nth = next_place(nth);
+		rounds++;
 		struck = dev_try_add(NEAR, RIG(.options[VFAB_OPT_FAIL_CALL] = nth));
 		if (!struck) {
 			struck = dev_stat(NEAR, VFAB_STAT_CALLS_FAILED);
 			expect_whole_or_absent();
 		}
 	} while (struck);
-	note("up to call %u", nth);
+	tally("failed driver calls", rounds - 1);
 	CHECK_EQ(dev_try_add(NEAR, RIG()), 0);
 	exercise_port(port_tap(NEAR, 2));
 }
@@ -192,7 +176,7 @@ TEST(device_survives_each_failed_driver_call)
 TEST(device_survives_each_failed_allocation)
 {
 	const struct saboteur *saboteur = allocations();
-	uint32_t nth = 0;
+	uint32_t nth = 0, rounds = 0;
 	bool struck;
 
 	fabric_load(RIG());
@@ -202,26 +186,15 @@ TEST(device_survives_each_failed_allocation)
 
 		test_time_limit(PATIENCE_MS / 1000);
 		nth = next_place(nth);
+		rounds++;
 		saboteur->arm(nth);
 		ret = dev_try_add(NEAR, RIG());
 		struck = saboteur->disarm();
-		if (!ret)
-			dev_remove(NEAR);
+		/* What failed may have been copying the result out. */
+		if (!ret || ret == -EFAULT)
+			fabric_ioctl(VFAB_IOC_REMOVE_DEV, &(unsigned int){ NEAR });
 	} while (struck);
-	note("up to allocation %u", nth);
+	tally("failed allocations", rounds - 1);
 	CHECK_EQ(dev_try_add(NEAR, RIG()), 0);
 	exercise_port(port_tap(NEAR, 1));
-}
-
-/* This reaches the allocations of interrupts and kernel threads, which the others cannot. */
-TEST(traffic_survives_random_failed_allocations)
-{
-	aim_at(FAILSLAB, "ib_core");
-	traffic_start(CALLS_FAIL);
-	setting_change(FAILSLAB "times", "-1");
-	setting_change(FAILSLAB "probability", "3");
-	while (traffic_goes_on())
-		sleep_ms(200);
-	file_write(FAILSLAB "probability", "0");
-	traffic_stop();
 }

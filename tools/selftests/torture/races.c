@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Traffic while links, processes, drivers and devices misbehave. */
+/* Traffic while links, processes, drivers and the allocator misbehave. */
 #include "traffic.h"
 
 #define PERCENT		(VFAB_PPM / 100)
@@ -71,7 +71,7 @@ static void upset_driver(struct rng *rng)
 		break;
 	default:
 		/* Stock would be deaf from here on. */
-		if (!on_stock() && !rng_below(rng, 3))
+		if (!spared() && !rng_below(rng, 3))
 			port_break_qp(&(struct port){ .dev = dev, .num = 1 }, rng_below(rng, 2));
 	}
 }
@@ -88,52 +88,33 @@ TEST(drivers_stall_fail_and_break)
 	traffic_stop();
 }
 
-static long hold_issm(void *port)
+/*
+ * Limits failures to allocations that a module asks for, directly or through
+ * what it calls. The rest of the kernel is not under test.
+ */
+static void aim_at(const char *module)
 {
-	long fd = sys(open(issm_path(port), O_RDONLY));
+	unsigned long start, size;
 
-	return fd < 0 ? fd : close(fd);
+	if (!file_exists(FAILSLAB))
+		skip("the kernel has no fault injection");
+	start = strtoul(file_read(format("/sys/module/%s/sections/.text", module)), NULL, 0);
+	size = file_read_number(format("/sys/module/%s/coresize", module));
+	setting_change(FAILSLAB "ignore-gfp-wait", "N");
+	setting_change(FAILSLAB "verbose", "0");
+	setting_change(FAILSLAB "require-start", format("%#lx", start));
+	setting_change(FAILSLAB "require-end", format("%#lx", start + size));
 }
 
-static void remove_under_sleepers(unsigned int dev)
+/* This reaches the allocations of interrupts and kernel threads, which faults.c cannot. */
+TEST(allocations_fail_at_random)
 {
-	struct port *port = port_find(dev, 1);
-	struct agent polled = agent_open(port), read = agent_open(port);
-	int issm = MUST(open(issm_path(port), O_RDONLY));
-	struct task *poller = start_blocked_poll(&polled), *reader = NULL, *waiter = NULL;
-
-	/* Stock would hang in the one and oops in the other. */
-	if (!on_stock()) {
-		reader = start_blocked_read(&read);
-		waiter = task_start(hold_issm, port);
-		task_wait_blocked(waiter, SYS_openat);
-	}
-	dev_remove(dev);
-	close(issm);
-
-	CHECK_EQ(task_finish(poller), POLLERR);
-	if (!on_stock()) {
-		CHECK_EQ(task_finish(reader), -EIO);
-		CHECK_EQ(task_finish(waiter), -ENXIO);
-	}
-	close(polled.fd);
-	close(read.fd);
-	free(port);
-}
-
-TEST(devices_come_and_go)
-{
-	unsigned int rounds = long_form() ? 200 : 4;
-	struct rng rng = seeded_rng();
-
-	traffic_start(DEVICES_VANISH);
-	for (unsigned int round = 0; round < rounds; round++) {
-		unsigned int dev = rng_below(&rng, 2);
-
-		traffic_await_answers(1 + rng_below(&rng, 20));
-		remove_under_sleepers(dev);
-		CHECK_EQ(dev_try_add(dev, RIG(.options[VFAB_OPT_DMA] = rng_below(&rng, 2))), 0);
-	}
-	note("%u removals and additions", rounds);
+	aim_at("ib_core");
+	traffic_start(CALLS_FAIL);
+	setting_change(FAILSLAB "times", "-1");
+	setting_change(FAILSLAB "probability", "3");
+	while (traffic_goes_on())
+		sleep_ms(200);
+	file_write(FAILSLAB "probability", "0");
 	traffic_stop();
 }

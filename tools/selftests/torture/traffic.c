@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <stdio.h>
 #include <sys/param.h>
 
 #include "traffic.h"
 
-#define TIMED_CASES	4	/* that share MADTEST_SECONDS */
+#define CANCELLER	"/sys/module/mad_canceller/parameters/"
 #define SHORT_MS	3000
 #define REPORT_MS	60000
 #define MAX_BATCH	24
@@ -45,6 +46,22 @@ bool long_form(void)
 	return env_number("MADTEST_SECONDS", 0);
 }
 
+bool spared(void)
+{
+	return on_stock() && !getenv("MADTEST_STOCK_FAULTS");
+}
+
+void tally(const char *what, unsigned long count)
+{
+	note("tally %lu %s", count, what);
+}
+
+void send_to_nowhere(struct agent agent, uint32_t tid, uint32_t timeout_ms)
+{
+	agent_send(agent, MAD(.tid = tid, .len = RMPP_HEADER), .lid = htobe16(NOWHERE_LID),
+		   .timeout_ms = timeout_ms);
+}
+
 static bool is_gone(long ret)
 {
 	return ret == -EIO || ret == -EPIPE || ret == -ENODEV || ret == -ENXIO || ret == -ENOENT;
@@ -62,7 +79,7 @@ static bool open_agents(struct worker *worker, int end, const struct registratio
 {
 	worker->fd = sys(open(umad_path(&(struct port){ .index = end }), O_RDWR | O_NONBLOCK));
 	if (!worked(worker->fd)) {
-		sleep_ms(5);
+		sleep_ms(50);
 		return false;
 	}
 	for (int id = 0; id < count; id++) {
@@ -276,11 +293,20 @@ static void start_worker(int index)
 	_exit(0);
 }
 
+/* Workers inherit this as an exit handler, but it is the case's to do. */
+static void unload_canceller(void)
+{
+	if (getpid() == getpgrp())
+		shell("rmmod mad_canceller");
+}
+
 void traffic_start(unsigned int expected_hazards)
 {
 	hazards = expected_hazards;
 	shared = shared_alloc(sizeof(*shared));
 	fabric_load(RIG(.far_is_local = true));
+	shell("modprobe mad_canceller device_name=vfab%d lid=%d", NEAR, FAR_LID);
+	atexit(unload_canceller);
 	for (int index = SERVER; index >= 0; index--)
 		start_worker(index);
 	started = now_us();
@@ -290,6 +316,13 @@ void traffic_start(unsigned int expected_hazards)
 pid_t traffic_pid(int worker)
 {
 	return pids[worker];
+}
+
+void traffic_pause(bool pause)
+{
+	file_write(CANCELLER "paused", pause ? "Y" : "N");
+	for (int client = 0; client < NR_CLIENTS; client++)
+		MUST(kill(pids[client], pause ? SIGSTOP : SIGCONT));
 }
 
 static long unaccounted(const atomic_ulong *counts)
@@ -347,8 +380,30 @@ void traffic_await_answers(unsigned int count)
 bool traffic_goes_on(void)
 {
 	watch_workers();
-	return ms_since(started) < (long)MAX(SHORT_MS,
-					     env_number("MADTEST_SECONDS", 0) * 1000 / TIMED_CASES);
+	return ms_since(started) < (long)MAX(SHORT_MS, env_number("MADTEST_SECONDS", 0) * 1000);
+}
+
+/* Whether each request of the kernel's client has had its outcome */
+static bool canceller_is_idle(unsigned long *counts)
+{
+	CHECK_EQ(sscanf(file_read(CANCELLER "counts"), "%lu,%lu,%lu,%lu", &counts[SOLICITED],
+			&counts[ANSWERED], &counts[TIMED_OUT], &counts[CANCELLED]), 4);
+	return counts[SOLICITED] == counts[ANSWERED] + counts[TIMED_OUT] + counts[CANCELLED];
+}
+
+static void tally_traffic(void)
+{
+	static const char *const names[NR_COUNTS] = {
+		"solicited sends", "answered", "timed out", "cancelled", "lost",
+	};
+	unsigned long kernel[NR_COUNTS] = {};
+
+	file_write(CANCELLER "paused", "Y");
+	WAIT_UNTIL(canceller_is_idle(kernel));
+	note("in the kernel: %lu solicited, %lu answered, %lu timed out, %lu cancelled",
+	     kernel[SOLICITED], kernel[ANSWERED], kernel[TIMED_OUT], kernel[CANCELLED]);
+	for (enum count count = 0; count < NR_COUNTS; count++)
+		tally(names[count], total(count) + kernel[count]);
 }
 
 void traffic_stop(void)
@@ -362,6 +417,7 @@ void traffic_stop(void)
 		CHECK_EQ(status, 0);
 	}
 	report();
+	tally_traffic();
 	CHECK_EQ(total(MISSING), 0);
 	CHECK_EQ(total(ANSWERED) + total(TIMED_OUT) + total(CANCELLED), total(SOLICITED));
 }
