@@ -118,7 +118,7 @@ def smp_latency() -> Iterator[Row]:
 
 def programs() -> Iterator[Row]:
     yield Row("opensm-paths", "with_opensm madbench path -t 8 -n 1000", (Figure(ratio=1),))
-    yield Row("cm-connect", "cm_connections 200", (Figure(ratio=1),))
+    yield Row("cm-connect", "cm_connections 1000", (Figure(ratio=1),))
 
 
 def capture() -> Iterator[Row]:
