@@ -185,6 +185,10 @@ struct mad_send *ib_mad_channel_create_send(struct ib_mad_agent __rcu **slot,
 	if (!agent)
 		return ERR_PTR(-EIO);
 
+	/* What has arrived by now frees TIDs and memory for this send, and cannot be its answer. */
+	if (mad_channel_runnable(agent->channel))
+		mad_channel_catch_up(agent->channel);
+
 	send = mad_send_blank(&agent->channel->lane, GFP_KERNEL);
 	if (!send) {
 		mad_agent_put(agent);
@@ -218,10 +222,6 @@ int ib_mad_channel_post(struct mad_send *send)
 	if (!mad_is_response(hdr))
 		hdr->tid = cpu_to_be64((u64)agent->pub.hi_tid << 32 | (u32)be64_to_cpu(hdr->tid));
 	send->user_hop_ptr = ((struct ib_smp *)hdr)->hop_ptr;
-
-	/* What has arrived before this send frees its TID, and cannot be its answer. */
-	if (mad_channel_runnable(agent->channel))
-		mad_channel_catch_up(agent->channel);
 
 	/* The segments of a user's own RMPP all have one TID. */
 	ret = mad_send_post(send, agent->kernel_rmpp || !mad_rmpp_active(hdr));

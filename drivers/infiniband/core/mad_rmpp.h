@@ -45,6 +45,7 @@ u32 mad_rmpp_ack_wait_ms(const struct mad_send *send);
 bool mad_rmpp_rewind(struct mad_send *send);
 bool mad_rmpp_resend_early(struct mad_send *send);
 bool mad_rmpp_give_up(struct mad_send *send);
+bool mad_rmpp_ack_is_last_word(struct mad_agent *agent, struct mad_recv *msg);
 enum mad_drop mad_rmpp_send_acked(struct mad_agent *agent, struct mad_recv *msg);
 bool mad_rmpp_send_abort(struct mad_agent *agent, struct mad_recv *msg, u8 status);
 

@@ -321,6 +321,15 @@ static struct mad_send *mad_rmpp_match(struct mad_agent *agent, struct mad_recv 
 	return send && send->rmpp ? send : NULL;
 }
 
+/* Whether the ACK @msg ends a transfer, and the peer expects nothing more. */
+noinline bool mad_rmpp_ack_is_last_word(struct mad_agent *agent, struct mad_recv *msg)
+{
+	struct mad_send *send = mad_rmpp_match(agent, msg);
+
+	return send && !send->buf.timeout_ms &&
+	       be32_to_cpu(mad_rmpp_hdr(msg->mad)->seg_num) == send->buf.seg_count;
+}
+
 /* An ACK has arrived. */
 noinline enum mad_drop mad_rmpp_send_acked(struct mad_agent *agent, struct mad_recv *msg)
 {

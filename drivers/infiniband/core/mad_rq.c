@@ -2,6 +2,7 @@
 /* The receive queue: from a completion to a screened copy on the right lane. */
 #include "mad_capture.h"
 #include "mad_core.h"
+#include "mad_rmpp.h"
 
 #include <trace/events/ib_mad.h>
 
@@ -153,7 +154,9 @@ static enum mad_drop mad_rq_stage(struct mad_qp *qp, const struct ib_wc *wc, voi
 	intake->count++;
 
 	/* A peer in an RMPP transfer waits for the layer, even if nobody reads. */
-	if (agent && agent->kernel_rmpp && mad_rmpp_active(msg->mad))
+	if (agent && agent->kernel_rmpp && mad_rmpp_active(msg->mad) &&
+	    !(mad_rmpp_hdr(msg->mad)->rmpp_type == IB_MGMT_RMPP_TYPE_ACK &&
+	      mad_rmpp_ack_is_last_word(agent, msg)))
 		intake->peer_waits = true;
 	return MAD_NOT_DROPPED;
 }
