@@ -14,7 +14,3 @@ FUZZER_FLAGS := -I$(FABRIC_TESTS)/fuzz/include -Iinclude -Idrivers/infiniband/sw
 $(call program,fuzz-topology,$(FABRIC_TESTS)/fuzz/topology.c $(FUZZED_SOURCES),,$(FUZZER_FLAGS))
 $(call program,fuzz-control,$(FABRIC_TESTS)/fuzz/control.c $(FUZZED_SOURCES),,$(FUZZER_FLAGS))
 $(BIN)/fuzz-topology $(BIN)/fuzz-control: CC = clang
-
-.PHONY: fuzz-fabric
-fuzz-fabric: ## Fuzz topology files and the fabric's control interface [RUNS=5000000 SEED=1]
-	$(Q)RUNS=$(or $(RUNS),5000000) SEED=$(SEED) $(FABRIC_TESTS)/fuzz.test

@@ -348,14 +348,14 @@ static const struct {
 TEST_EACH(fuzz, targets)
 {
 	unsigned long seed = env_number("MADTEST_SEED", 1);
-	unsigned long seconds = env_number("MADTEST_SECONDS", 0) / ARRAY_SIZE(targets);
+	unsigned long runs = env_number("MADTEST_RUNS", 50) / ARRAY_SIZE(targets);
 	char *corpus = strdup(format("/tmp/corpus-%s", row->name));
 	char **argv = (char *[]){
 		"test-fuzz", corpus, "-timeout=0", "-len_control=0", "-rss_limit_mb=0",
 		"-artifact_prefix=build/fuzz-",
 		strdup(format("-max_len=%d", MAX_OPS * OP_SIZE)),
 		strdup(format("-seed=%lu", seed)),
-		strdup(seconds ? format("-max_total_time=%lu", seconds) : "-runs=25"),
+		strdup(format("-runs=%lu", runs)),
 		NULL,
 	};
 	int argc = 0;

@@ -53,7 +53,7 @@ bool spared(void)
 
 void tally(const char *what, unsigned long count)
 {
-	note("tally %lu %s", count, what);
+	note("%s %lu %s", __func__, count, what);
 }
 
 void send_to_nowhere(struct agent agent, uint32_t tid, uint32_t timeout_ms)
@@ -386,8 +386,10 @@ bool traffic_goes_on(void)
 /* Whether each request of the kernel's client has had its outcome */
 static bool canceller_is_idle(unsigned long *counts)
 {
-	CHECK_EQ(sscanf(file_read(CANCELLER "counts"), "%lu,%lu,%lu,%lu", &counts[SOLICITED],
-			&counts[ANSWERED], &counts[TIMED_OUT], &counts[CANCELLED]), 4);
+	int found = sscanf(file_read(CANCELLER "counts"), "%lu,%lu,%lu,%lu", &counts[SOLICITED],
+			   &counts[ANSWERED], &counts[TIMED_OUT], &counts[CANCELLED]);
+
+	CHECK_EQ(found, 4);
 	return counts[SOLICITED] == counts[ANSWERED] + counts[TIMED_OUT] + counts[CANCELLED];
 }
 
