@@ -66,6 +66,15 @@ fetch_debian_kernel() {
 	echo "$release" >release
 }
 
+# Not with awk: Debian's waits for a buffer full of input.
+show_progress() {
+	local step count=0
+
+	while read -r step _; do
+		[[ $step != CC ]] || ((++count % 100)) || say "$count files compiled"
+	done
+}
+
 # build_kernel LOCALVERSION CONFIG...: build ./source with tinyconfig and these options.
 build_kernel() {
 	local make=(make -s -C source/ "O=$PWD/headers" "LOCALVERSION=$1" -j"$(nproc)")
@@ -79,8 +88,7 @@ build_kernel() {
 	"${make[@]}" olddefconfig 2>/dev/null
 
 	say "building the kernel: about 1,500 files and 10 CPU-minutes, once"
-	"${make[@]}" --no-silent bzImage modules |
-		awk '$1 == "CC" && ++n % 100 == 0 { print "lab: " n " files compiled"; fflush() }'
+	"${make[@]}" --no-silent bzImage modules | show_progress
 	"${make[@]}" INSTALL_MOD_PATH="$PWD/root" INSTALL_MOD_STRIP=1 modules_install
 	# The direct entry to vmlinux runs instrumented code before KASAN is set up.
 	cp headers/arch/x86/boot/bzImage image
