@@ -8,6 +8,8 @@
 
 # Dumps of real clusters, which are not part of this project.
 TOPOLOGIES=${TOPOLOGIES:-$TOP/../shared/topologies}
+# The guest has a /tmp of its own, so look in the host's root.
+[[ -z ${MADRIGAL_STACK-} ]] || TOPOLOGIES=/run/host$(realpath -ms "$TOPOLOGIES")
 # Only a failure waits this long.
 PATIENCE=${PATIENCE:-120}
 declare -A sm_pids
@@ -109,7 +111,7 @@ check_discovery() {
 # have_topology FILE: or else say that its cases are skipped.
 have_topology() {
 	[[ -e $TOPOLOGIES/$1 ]] && return
-	skip "$1" "it is not in $TOPOLOGIES"
+	skip "$1" "it is not in ${TOPOLOGIES#/run/host}: set TOPOLOGIES"
 	return 1
 }
 
