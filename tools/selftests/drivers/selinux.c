@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* The security hooks, under the policy in selinux.conf, which drivers.test loads. */
+/* The security hooks, under the policy in selinux.conf, which selinux.test loads. */
 #include "madtest.h"
 
 #define SELINUX	"/sys/fs/selinux/"
@@ -19,7 +19,7 @@ static void permit_all(void)
 static struct port *setup(void)
 {
 	if (!file_exists(SELINUX "booleans/manage_subnet"))
-		skip("the kernel has no InfiniBand security hooks");
+		skip("selinux.test has not loaded its policy");
 	atexit(permit_all);
 	return tapped_port();
 }
