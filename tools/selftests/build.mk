@@ -11,7 +11,8 @@ test: ## Run the tests in QEMU guests [T=regex of names and options]
 test-all: ## The same with the slow tests: installing, packages, the latest kernel
 	$(Q)tools/selftests/run --all $(if $(T),'$(T)')
 
-coverage: ## Run the tests that use the debug kernel, and report the lines they reach
+coverage: T ?= ^(umad|drivers|kunit|madctl|clients)/
+coverage: ## Run the suites on the debug kernel, and report the lines they reach [T=regex]
 	$(Q)rm -rf $(BUILD)/coverage
-	$(Q)tools/selftests/run --coverage $(BUILD)/coverage $(if $(T),'$(T)')
+	$(Q)tools/selftests/run --all --coverage $(BUILD)/coverage '$(T)'
 	$(Q)tools/selftests/coverage $(BUILD)/coverage
