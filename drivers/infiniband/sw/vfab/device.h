@@ -137,6 +137,10 @@ static inline bool vfab_call_fails(struct vfab_dev *dev, enum vfab_call call)
 	return unlikely(vfab_option(dev, VFAB_OPT_FAIL_CALL)) && __vfab_call_fails(dev, call);
 }
 
+/* verbs.c */
+extern const struct ib_device_ops vfab_dev_ops;
+extern const struct ib_device_ops vfab_query_ah_ops;
+
 /* cq.c */
 extern const struct ib_device_ops vfab_cq_ops;
 void vfab_cq_overrun(struct vfab_cq *cq);
@@ -182,6 +186,8 @@ void vfab_flush_recvs(struct vfab_qp *qp);
 
 /* process_mad.c */
 extern const struct ib_device_ops vfab_process_mad_ops;
+
+/* trap_agent.c */
 int vfab_trap_agents_open(struct vfab_dev *dev);
 void vfab_trap_agents_close(struct vfab_dev *dev);
 int vfab_post_trap(struct vfab_dev *dev, struct vfab_port *port);
