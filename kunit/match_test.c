@@ -207,10 +207,8 @@ static void answer_before_wire_completion(struct kunit *test)
 {
 	struct rig *rig = rig_start(test);
 	struct client *c = plain_client(rig, 0);
-	struct ib_mad_send_buf *buf;
+	struct ib_mad_send_buf *buf = held_get(c, FOREVER_MS, 0);
 
-	rig->mock->hold_sends = true;
-	buf = client_send(c, plain_get(c, 1), FOREVER_MS, 0);
 	arrive(rig, plain_answer(c, 1));
 	arrive(rig, plain_answer(c, 1));
 	expect_received(c, plain_answer(c, 1), buf);
@@ -223,10 +221,8 @@ static void answer_during_a_retry(struct kunit *test)
 {
 	struct rig *rig = rig_start(test);
 	struct client *c = plain_client(rig, 0);
-	struct ib_mad_send_buf *buf;
+	struct ib_mad_send_buf *buf = held_get(c, SHORT_MS, 5);
 
-	rig->mock->hold_sends = true;
-	buf = client_send(c, plain_get(c, 1), SHORT_MS, 5);
 	complete_send(rig, 1, IB_WC_SUCCESS);
 	expect_sent(rig, plain_get(c, 1));
 	arrive(rig, plain_answer(c, 1));

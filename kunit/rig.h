@@ -153,7 +153,6 @@ struct client *client_with(struct rig *rig, const struct client_spec *spec);
 #define client_new(rig, ...) client_with(rig, &(struct client_spec) { __VA_ARGS__ })
 void client_start_unregister(struct client *client);
 void client_unregister(struct client *client);
-void client_open_gates(struct client *client);
 struct ib_ah *client_ah(struct client *client, u32 dlid, u8 path_bits, int gid_index);
 #define NO_GRH		(-1)
 void rig_destroy_ahs(struct rig *rig);
@@ -167,7 +166,15 @@ struct ib_mad_send_buf *client_post(struct client *client, struct ib_mad_send_bu
 struct ib_mad_send_buf *client_send(struct client *client, const struct bytes *mad,
 				    int timeout_ms, int retries);
 int client_modify(struct client *client, struct ib_mad_send_buf *buf, u32 timeout_ms);
+void client_cancel(struct client *client, struct ib_mad_send_buf *buf);
+unsigned int client_fill_send_queue(struct client *client);
+void client_post_trap(struct client *client, const struct bytes *mad);
 
+/* Their handlers, in event.c. */
+void client_send_handler(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc);
+void client_recv_handler(struct ib_mad_agent *agent, struct ib_mad_send_buf *buf,
+			 struct ib_mad_recv_wc *message);
+void client_open_gates(struct client *client);
 struct event *poll_event(struct client *client);
 struct event *next_event(struct client *client);
 struct event *expect_received(struct client *client, const struct bytes *mad,
@@ -176,10 +183,7 @@ struct event *expect_completed(struct client *client, const struct ib_mad_send_b
 			       enum ib_wc_status status);
 void expect_answer(struct client *client, const struct bytes *mad,
 		   const struct ib_mad_send_buf *request);
-void client_cancel(struct client *client, struct ib_mad_send_buf *buf);
 void expect_completions(struct client *client, unsigned int count, enum ib_wc_status status);
-unsigned int client_fill_send_queue(struct client *client);
-void client_post_trap(struct client *client, const struct bytes *mad);
 
 /* A plain vendor class, for the cases in which the class does not matter. */
 #define PLAIN_CLASS	0x09
@@ -203,6 +207,13 @@ static inline struct bytes *plain_get(struct client *client, u32 low_tid)
 static inline struct bytes *plain_answer(struct client *client, u32 low_tid)
 {
 	return plain_mad(client->rig, 0x81, client->hi_tid, low_tid);
+}
+
+/* Sends Get number 1, and holds its completion back along with all later ones. */
+static inline struct ib_mad_send_buf *held_get(struct client *client, int timeout_ms, int retries)
+{
+	client->rig->mock->hold_sends = true;
+	return client_send(client, plain_get(client, 1), timeout_ms, retries);
 }
 
 #define RIG_SUITE(suite_name, cases)					\

@@ -98,8 +98,7 @@ static void window_grows_at_its_end(struct kunit *test)
 	expect_ack(t, 1, 65);
 	expect_ack(t, 65, 129);
 	expect_ack(t, 129, 193);
-	expect_ack(t, 130, 193);
-	expect_message(t, NULL);
+	expect_whole(t, 193, NULL);
 }
 
 static void beyond_the_window_is_not_kept(struct kunit *test)
@@ -107,15 +106,13 @@ static void beyond_the_window_is_not_kept(struct kunit *test)
 	struct transfer *t = transfer_start(test, GET_MULTI, 66 * 200);
 
 	t->rig->ignore_send = is_repeat;
-	arrive_segments(t, 1, 1);
+	arrive_first(t);
 	arrive_segments(t, 66, 66);
 	arrive_segments(t, 2, 65);
-	expect_ack(t, 1, 65);
 	expect_ack(t, 65, 129);
 	rig_expect_quiet(t->rig);
 	arrive_segments(t, 66, 66);
-	expect_ack(t, 66, 129);
-	expect_message(t, NULL);
+	expect_whole(t, 129, NULL);
 }
 
 static void acknowledged_segments_are_acked_again(struct kunit *test)
@@ -127,8 +124,7 @@ static void acknowledged_segments_are_acked_again(struct kunit *test)
 	arrive_segments(t, 1, 1);
 	expect_ack(t, 3, 65);
 	arrive_segments(t, 4, 4);
-	expect_ack(t, 4, 65);
-	expect_message(t, NULL);
+	expect_whole(t, 65, NULL);
 
 	/* A finished transfer is remembered, and not delivered twice. */
 	arrive_segments(t, 1, 1);
@@ -159,8 +155,7 @@ static void any_order_with_duplicates(struct kunit *test)
 			arrive_segments(t, n, n);
 			missing &= ~BIT_ULL(n);
 		}
-		expect_ack(t, 40, 65);
-		expect_message(t, NULL);
+		expect_whole(t, 65, NULL);
 	}
 }
 
@@ -194,8 +189,7 @@ static void what_identifies_a_transfer(struct kunit *test)
 	struct transfer *t = transfer_of(c, GET_MULTI, 400), *other = transfer_of(c, 0x12, 400);
 	struct mock_packet packet = packet_of(rig, segment(t, 2));
 
-	arrive_segments(t, 1, 1);
-	expect_ack(t, 1, 65);
+	arrive_first(t);
 
 	/* Each of these is the second segment of a transfer that never began. */
 	arrive_segments(other, 2, 2);
@@ -213,8 +207,7 @@ static void what_identifies_a_transfer(struct kunit *test)
 	arrive_segments(other, 1, 1);
 	arrive_segments(t, 2, 2);
 	expect_ack(other, 1, 65);
-	expect_ack(t, 2, 65);
-	expect_message(t, NULL);
+	expect_whole(t, 65, NULL);
 }
 
 static void response_needs_a_request(struct kunit *test)
@@ -224,12 +217,10 @@ static void response_needs_a_request(struct kunit *test)
 
 	arrive_segments(t, 1, 1);
 	rig_expect_quiet(t->rig);
-	request = client_send(t->client, sa_mad(t, GET_MULTI, "00"), FOREVER_MS, 0);
+	request = transfer_request(t, FOREVER_MS);
 	arrive_segments(t, 1, 3);
 	expect_ack(t, 1, 65);
-	expect_ack(t, 3, 65);
-	expect_message(t, request);
-	expect_completed(t->client, request, IB_WC_SUCCESS);
+	expect_whole(t, 65, request);
 }
 
 static void response_starts_with_the_peers_window(struct kunit *test)
@@ -238,8 +229,7 @@ static void response_starts_with_the_peers_window(struct kunit *test)
 	struct transfer *response = transfer_of(t->client, GET_MULTI_RESP, 5 * 200);
 
 	arrive_segments(t, 1, 1);
-	expect_ack(t, 1, 1);
-	expect_message(t, NULL);
+	expect_whole(t, 1, NULL);
 	arrive(t->rig, ack(response, 0, 3));
 	rig_settle(t->rig);
 
@@ -278,7 +268,7 @@ static void protocol_left_to_the_client(struct kunit *test)
 	struct client *c = client_new(rig, .mgmt_class = 0x03, .version = 2, .flags = row->flags,
 				      .rmpp_version = row->rmpp_version, .methods = BIT(GET_MULTI));
 	struct transfer *t = transfer_of(c, GET_MULTI_RESP, 450);
-	struct ib_mad_send_buf *request = client_send(c, sa_mad(t, GET_MULTI, "00"), FOREVER_MS, 0);
+	struct ib_mad_send_buf *request = transfer_request(t, FOREVER_MS);
 
 	arrive_segments(t, 1, 1);
 	expect_answer(c, segment(t, 1), request);

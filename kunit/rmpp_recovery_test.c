@@ -4,15 +4,8 @@
 
 static void short_ack_timer_works_in_every_window(struct kunit *test)
 {
-	struct transfer *t = transfer_start(test, GET_MULTI, 3 * 200);
+	struct transfer *t = transfer_resumed(test, SHORT_MS, 100000);
 
-	transfer_post(t, SHORT_MS, 100000);
-	arrive(t->rig, ack(t, 1, 3));
-	expect_segments(t, 2, 3);
-	arrive(t->rig, ack(t, 2, 3));
-	rig_expect_quiet(t->rig);
-	t->rig->ignore_send = NULL;
-	expect_segments(t, 3, 3);
 	t->rig->ignore_send = is_resent_data_or_abort;
 	client_cancel(t->client, t->buf);
 }
@@ -36,8 +29,7 @@ static void early_resend_uses_no_retry(struct kunit *test)
 	transfer_post(t, 0, 0);
 	arrive(t->rig, ack(t, 1, 2));
 	expect_segments(t, 2, 2);
-	t->rig->ignore_send = NULL;
-	expect_segments(t, 2, 2);
+	expect_resent(t, 2);
 	t->rig->ignore_send = is_resent_data_or_abort;
 	done = expect_completed(t->client, t->buf, IB_WC_RESP_TIMEOUT_ERR);
 	KUNIT_EXPECT_GE(test, ktime_ms_delta(done->time, start), 2000);
@@ -53,16 +45,14 @@ static void receiver_acks_at_a_gap(struct kunit *test)
 	expect_ack(t, 1, 65);
 	expect_ack(t, 3, 65);
 	arrive_segments(t, 4, 4);
-	expect_ack(t, 10, 65);
-	expect_message(t, NULL);
+	expect_whole(t, 65, NULL);
 }
 
 static void abort_ends_a_reassembly(struct kunit *test)
 {
 	struct transfer *t = transfer_start(test, GET_MULTI, 2 * 200);
 
-	arrive_segments(t, 1, 1);
-	expect_ack(t, 1, 65);
+	arrive_first(t);
 	arrive(t->rig, abort_from(t, GET_MULTI, 126));
 	arrive_segments(t, 2, 2);
 }
@@ -70,9 +60,8 @@ static void abort_ends_a_reassembly(struct kunit *test)
 static void final_ack_of_a_response_is_repeated(struct kunit *test)
 {
 	struct transfer *t = transfer_start(test, GET_MULTI_RESP, 10);
-	struct ib_mad_send_buf *request;
+	struct ib_mad_send_buf *request = transfer_request(t, FOREVER_MS);
 
-	request = client_send(t->client, sa_mad(t, GET_MULTI, "00"), FOREVER_MS, 0);
 	arrive_segments(t, 1, 1);
 	expect_ack(t, 1, 1);
 	expect_answer(t->client, segment(t, 1), request);
@@ -83,17 +72,14 @@ static void final_ack_of_a_response_is_repeated(struct kunit *test)
 static void slow_response_keeps_its_request(struct kunit *test)
 {
 	struct transfer *t = transfer_start(test, GET_MULTI_RESP, 40 * 200);
-	struct ib_mad_send_buf *request;
+	struct ib_mad_send_buf *request = transfer_request(t, 3000);
 
-	request = client_send(t->client, sa_mad(t, GET_MULTI, "00"), 3000, 0);
 	for (u32 n = 1; n <= 40; n++) {
 		arrive_segments(t, n, n);
 		msleep(80);
 	}
 	expect_ack(t, 1, 65);
-	expect_ack(t, 40, 65);
-	expect_message(t, request);
-	expect_completed(t->client, request, IB_WC_SUCCESS);
+	expect_whole(t, 65, request);
 }
 
 static void segment_past_the_last_is_left_out(struct kunit *test)
@@ -106,26 +92,16 @@ static void segment_past_the_last_is_left_out(struct kunit *test)
 	arrive_segments(t, 3, 3);
 	arrive_segments(t, 2, 2);
 	expect_ack(t, 1, 65);
-	expect_ack(t, 3, 65);
-	expect_message(t, NULL);
-}
-
-static bool is_anything(struct rig *rig, const struct mock_send *send)
-{
-	return true;
+	expect_whole(t, 65, NULL);
 }
 
 static void message_is_never_shorter_than_its_headers(struct kunit *test)
 {
 	struct transfer *t = transfer_start(test, GET_MULTI, 0);
-	struct event *event;
 
-	t->rig->ignore_send = is_anything;
 	arrive(t->rig, sa_mad(t, GET_MULTI, "01 01 07 00 00000001 00000001"));
-	rig_settle(t->rig);
-	client_unregister(t->client);
-	event = poll_event(t->client);
-	KUNIT_EXPECT_TRUE(test, !event || event->message->mad_len >= 56);
+	expect_ack(t, 1, 1);
+	KUNIT_EXPECT_EQ(test, expect_received(t->client, NULL, NULL)->message->mad_len, 56);
 }
 
 static struct kunit_case rmpp_recovery_cases[] = {

@@ -137,17 +137,7 @@ static void gives_up_without_an_ack(struct kunit *test)
 
 static void resumes_after_the_last_ack(struct kunit *test)
 {
-	struct transfer *t = transfer_start(test, GET_MULTI, 3 * 200);
-
-	transfer_post(t, 0, MANY_RETRIES);
-	arrive(t->rig, ack(t, 1, 3));
-	expect_segments(t, 2, 3);
-	arrive(t->rig, ack(t, 2, 3));
-	rig_expect_quiet(t->rig);
-	t->rig->ignore_send = NULL;
-	expect_segments(t, 3, 3);
-	t->rig->ignore_send = is_resent_data;
-	finish(t, 3);
+	finish(transfer_resumed(test, 0, MANY_RETRIES), 3);
 }
 
 /* Each send is held, which stops the timer, until the case has acted. */
@@ -268,9 +258,7 @@ static void request_then_response(struct kunit *test)
 	turn_round(t);
 	arrive_segments(response, 1, 2);
 	expect_ack(response, 1, 65);
-	expect_ack(response, 2, 65);
-	expect_message(response, t->buf);
-	expect_completed(t->client, t->buf, IB_WC_SUCCESS);
+	expect_whole(response, 65, t->buf);
 }
 
 static void acknowledged_request_is_not_resent(struct kunit *test)

@@ -223,10 +223,8 @@ static void modify_before_wire_completion(struct kunit *test)
 {
 	struct rig *rig = rig_start(test);
 	struct client *c = plain_client(rig, 0);
-	struct ib_mad_send_buf *buf;
+	struct ib_mad_send_buf *buf = held_get(c, 1, 0);
 
-	rig->mock->hold_sends = true;
-	buf = client_send(c, plain_get(c, 1), 1, 0);
 	KUNIT_ASSERT_EQ(test, client_modify(c, buf, FOREVER_MS), 0);
 	complete_send(rig, 1, IB_WC_SUCCESS);
 	rig_expect_quiet(rig);
@@ -261,10 +259,8 @@ static void cancel_waits_for_the_hardware(struct kunit *test)
 {
 	struct rig *rig = rig_start(test);
 	struct client *c = plain_client(rig, 0);
-	struct ib_mad_send_buf *buf;
+	struct ib_mad_send_buf *buf = held_get(c, 1, 5);
 
-	rig->mock->hold_sends = true;
-	buf = client_send(c, plain_get(c, 1), 1, 5);
 	KUNIT_ASSERT_EQ(test, client_modify(c, buf, 0), 0);
 	KUNIT_EXPECT_EQ(test, client_modify(c, buf, 0), -EINVAL);
 	KUNIT_EXPECT_EQ(test, client_modify(c, buf, 100), -EINVAL);

@@ -112,6 +112,43 @@ void expect_segments(const struct transfer *t, u32 first, u32 last)
 		expect_sent(t->rig, segment(t, n));
 }
 
+/* Waits for a repeat of the kind that the case otherwise ignores. */
+void expect_resent(const struct transfer *t, u32 number)
+{
+	typeof(t->rig->ignore_send) ignore = t->rig->ignore_send;
+
+	t->rig->ignore_send = NULL;
+	expect_segments(t, number, number);
+	t->rig->ignore_send = ignore;
+}
+
+/* A new rig, in which the last of three segments got no ACK and was sent again. */
+struct transfer *transfer_resumed(struct kunit *test, int timeout_ms, int retries)
+{
+	struct transfer *t = transfer_start(test, GET_MULTI, 3 * SEGMENT_DATA);
+
+	transfer_post(t, timeout_ms, retries);
+	arrive(t->rig, ack(t, 1, 3));
+	expect_segments(t, 2, 3);
+	arrive(t->rig, ack(t, 2, 3));
+	rig_expect_quiet(t->rig);
+	expect_resent(t, 3);
+	return t;
+}
+
+/* Sends the single MAD to which @t is the response. */
+struct ib_mad_send_buf *transfer_request(const struct transfer *t, int timeout_ms)
+{
+	return client_send(t->client, sa_mad(t, GET_MULTI, "00"), timeout_ms, 0);
+}
+
+/* The first of several segments opens a window of 64. */
+void arrive_first(const struct transfer *t)
+{
+	arrive_segments(t, 1, 1);
+	expect_ack(t, 1, 65);
+}
+
 void arrive_segments(const struct transfer *t, u32 first, u32 last)
 {
 	for (u32 n = first; n <= last; n++)
@@ -139,6 +176,15 @@ struct event *expect_message(const struct transfer *t, const struct ib_mad_send_
 	list_for_each_entry(buf, &message->rmpp_list, list)
 		expect_bytes(t->rig, buf->mad, segment(t, ++n), 256);
 	return event;
+}
+
+/* The final ACK leaves, the message is delivered, and its @request, if any, completes. */
+void expect_whole(const struct transfer *t, u32 window_end, const struct ib_mad_send_buf *request)
+{
+	expect_ack(t, segment_count(t), window_end);
+	expect_message(t, request);
+	if (request)
+		expect_completed(t->client, request, IB_WC_SUCCESS);
 }
 
 static u8 rmpp_type(const struct mock_send *send)

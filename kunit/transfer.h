@@ -32,11 +32,16 @@ struct bytes *abort_from(const struct transfer *t, u8 method, u8 status);
 void transfer_create(struct transfer *t, int timeout_ms, int retries);
 void transfer_post(struct transfer *t, int timeout_ms, int retries);
 void expect_segments(const struct transfer *t, u32 first, u32 last);
+void expect_resent(const struct transfer *t, u32 number);
+struct transfer *transfer_resumed(struct kunit *test, int timeout_ms, int retries);
 
 /* The layer receives. */
+struct ib_mad_send_buf *transfer_request(const struct transfer *t, int timeout_ms);
+void arrive_first(const struct transfer *t);
 void arrive_segments(const struct transfer *t, u32 first, u32 last);
 void expect_ack(const struct transfer *t, u32 number, u32 window_end);
 struct event *expect_message(const struct transfer *t, const struct ib_mad_send_buf *request);
+void expect_whole(const struct transfer *t, u32 window_end, const struct ib_mad_send_buf *request);
 
 /* For rig->ignore_send: the protocol allows these, and the two layers differ. */
 bool is_resent_data(struct rig *rig, const struct mock_send *send);
