@@ -213,18 +213,41 @@ static void lose(const struct choice *choice)
 	show_wire(choice->reg->qp);
 }
 
-/* A layer may leave a MAD untouched until its reader calls, so the readers do at once. */
+/* poll() does not wait for a worker that has taken the file's MADs in hand. */
+static bool readable(int file)
+{
+	if (poll_one(files[file], POLLIN, 0))
+		return true;
+	wait_until_idle();
+	return poll_one(files[file], POLLIN, 0);
+}
+
+static void read_all(int file)
+{
+	while (readable(file))
+		show_entry(file, one_of(0, HDR + MAD_SIZE, HDR + 100, 10));
+}
+
+static void read_all_files(void)
+{
+	for (int file = 0; file < NR_FILES; file++)
+		read_all(file);
+}
+
+static void read_file(const struct choice *choice)
+{
+	read_all(choice->file);
+}
+
+/* The MAD stays unread, so a layer that matches lazily meets the next move unprepared. */
 static void inject(const struct mad *mad, struct vfab_packet from)
 {
+	/* An SMP may overtake what is unread. */
+	if (mad->class == CLASS_SM)
+		read_all_files();
 	wire_send_from(port, mad, from);
 	wire_drain(port, show_packet);
-	for (int file = 0; file < NR_FILES; file++)
-		poll_one(files[file], POLLIN, 0);
-	show_wire(port->last_qp);
-
-	for (int file = 0; file < NR_FILES; file++)
-		while (poll_one(files[file], POLLIN, 0))
-			show_entry(file, one_of(0, HDR + MAD_SIZE, HDR + 100, 10));
+	wait_until_idle();
 }
 
 static void answer(const struct choice *choice)
@@ -250,12 +273,29 @@ static void ask(const struct choice *choice)
 	inject(mad, random_source());
 }
 
+static struct packet early[4];
+static unsigned int nr_early;
+
+static void keep_early(const struct packet *packet)
+{
+	CHECK(nr_early < ARRAY_SIZE(early));
+	early[nr_early++] = *packet;
+}
+
+/* A layer may put an ACK off until the file is read, so all ACKs are shown after that. */
 static void feed(const struct transfer *transfer)
 {
 	struct vfab_packet from = FROM(.sl = below(16));
 
-	for (uint32_t number = 1; number <= transfer->segments; number++)
-		inject(SEGMENT(transfer, number), from);
+	for (uint32_t number = 1; number <= transfer->segments; number++) {
+		nr_early = 0;
+		wire_send_from(port, SEGMENT(transfer, number), from);
+		wire_drain(port, keep_early);
+		read_all_files();
+		for (unsigned int i = 0; i < nr_early; i++)
+			show_packet(&early[i]);
+		show_wire(port->last_qp);
+	}
 }
 
 static size_t random_length(void)
@@ -305,11 +345,12 @@ static const struct {
 	{ "unregister", cancel, 3 },
 	{ "send", send_mad, 22 },
 	{ "lose", lose, 3 },
-	{ "answer", answer, 28 },
-	{ "ask", ask, 18 },
+	{ "answer", answer, 24 },
+	{ "ask", ask, 16 },
 	{ "receive transfer", receive_transfer, 4 },
 	{ "fetch table", fetch_table, 4 },
 	{ "send transfer", send_transfer, 3 },
+	{ "read", read_file, 6 },
 };
 
 static void play_one(unsigned long step)
@@ -338,4 +379,5 @@ TEST(random_sequence)
 		test_time_limit(2 * PATIENCE_MS / 1000);
 		play_one(step);
 	}
+	read_all_files();
 }
