@@ -92,13 +92,14 @@ TEST(full_read_queue_drops_requests_and_reports_lost_answers)
 {
 	struct port *port = limited_port("file_unread_mib");
 	struct agent agent = agent_open(port, .class = CLASS_BM, .methods = METHOD(SEND));
-	struct mad request = send_request(port, agent, MAD(), .timeout_ms = 3000);
 	uint32_t count = 0;
 	struct entry entry;
+	struct mad request;
 
 	for (uint32_t tid = 0; tid < MIB / MAD_SIZE + 100; tid++)
 		wire_send(port, MAD(.class = CLASS_BM, .method = SEND, .tid = tid));
 	expect_silence(port);
+	request = send_request(port, agent, MAD(), .timeout_ms = 3000);
 	wire_send(port, REPLY(&request));
 	exercise_port(port);
 
