@@ -79,7 +79,7 @@ struct mad_lane {
 
 /**
  * struct mad_channel - The agents of one open file
- * @lane: MADs that have arrived for them. A task that polls or reads runs it.
+ * @lane: MADs that have arrived for them. A task that polls, reads or writes runs it.
  * @recvs: The pool that @lane takes them from.
  * @attached: From the first registration until ib_mad_channel_detach().
  * @user_runs_lane: False where running the lane can take as long as a

@@ -9,8 +9,8 @@
  * receive queue never depends on a task getting a CPU. Everything that may sleep
  * (the driver's process_mad, RMPP reassembly, clients' handlers) is done by the
  * one task that runs the lane. A QP's lane has a thread for that. A channel's lane
- * holds only MADs for that channel and is run by the task that polls or reads,
- * so a task that is stopped or starved delays nobody else.
+ * holds only MADs for that channel and is run by the task that calls on its
+ * file, so a task that is stopped or starved delays nobody else.
  *
  * Kernel clients get timeouts and cancellations from a work item of their agent,
  * and all else from the QP's lane. Neither waits for the other.
