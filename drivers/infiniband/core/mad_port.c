@@ -249,4 +249,7 @@ void ib_mad_cleanup(void)
 	destroy_workqueue(mad_timeout_wq);
 	destroy_workqueue(mad_wq);
 	mad_buf_cleanup();
+
+	/* An insertion that ran out of memory may have left empty nodes. */
+	xa_destroy(&mad_agents);
 }
