@@ -24,6 +24,7 @@ int atoi(const char *text);
 int atexit(void (*function)(void));
 __printf(2, 3) int dprintf(int fd, const char *fmt, ...);
 __printf(2, 0) int vdprintf(int fd, const char *fmt, va_list args);
+int __lsan_do_recoverable_leak_check(void);
 void __asan_poison_memory_region(const void *start, size_t len);
 void __asan_unpoison_memory_region(const void *start, size_t len);
 

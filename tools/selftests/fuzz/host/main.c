@@ -102,8 +102,10 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	jobs_run_all();
 	while (tight_limits)
 		limit_toggle(__ffs(tight_limits));
-	if (live_objects)
+	if (live_objects) {
+		__lsan_do_recoverable_leak_check();
 		panic("%ld objects have leaked", live_objects);
+	}
 	CHECK(totals.solicited == totals.answered + totals.failed + totals.cancelled);
 	return 0;
 }

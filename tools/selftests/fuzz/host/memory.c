@@ -184,7 +184,8 @@ unsigned long raw_copy_to_user(void __user *to, const void *from, unsigned long 
 
 /*
  * A quarantine that fits the CPU's cache still outlasts an input. For a report with
- * the stacks of malloc() and free(), replay with ASAN_OPTIONS=malloc_context_size=30.
+ * the stacks of malloc() and free(), and of what has leaked, replay with
+ * ASAN_OPTIONS=malloc_context_size=30:detect_leaks=1.
  */
 const char *__asan_default_options(void)
 {
