@@ -56,7 +56,7 @@ $(OUT)/target: check-kernel
 	[[ -e $@ && $$target == "$$(<$@)" ]] || { rm -rf $(OUT); mkdir -p $(OUT); echo "$$target" >$@; }
 
 $(OUT)/stock/Makefile: $(OUT)/target
-	$(Q)tools/build/get-source '$(KDIR)' '$(KSRC)' $(@D)
+	$(Q)tools/build/get-source '$(KVER)' '$(KDIR)' '$(KSRC)' $(@D)
 
 $(OUT)/obj/$(CORE)/.built: $(OUT)/stock/Makefile Kbuild VERSION $(wildcard $(CORE)/*) $(SHARED_HEADERS)
 	$(Q)tools/build/stage-core $(OUT)/stock $(@D)
