@@ -3,7 +3,7 @@
 PREFIX ?= /usr/local
 MODULE_DIR := updates/madrigal
 # kmod reads only a few directories, so this one does not follow PREFIX.
-MODPROBE_CONF ?= /etc/modprobe.d/madrigal.conf
+MODPROBE_CONF := /etc/modprobe.d/madrigal.conf
 
 MAN_PAGES := $(wildcard tools/*/*.8)
 COMPLETIONS := $(wildcard tools/*/*.bash)
@@ -31,19 +31,19 @@ install-tools: tools
 	done
 
 uninstall: ## Remove what "make install" put there, for every kernel
+	$(Q)rm -fv '$(DESTDIR)$(MODPROBE_CONF)' \
+		$(addprefix '$(BIN_DIR)'/,$(notdir $(PROGRAMS))) \
+		$(addprefix '$(MAN_DIR)'/,$(notdir $(MAN_PAGES))) \
+		$(addprefix '$(COMPLETION_DIR)'/,$(notdir $(COMPLETIONS:.bash=)))
 	$(Q)for dir in '$(DESTDIR)'/lib/modules/*/$(MODULE_DIR); do \
 		[[ -d $$dir ]] || continue; \
 		rm -rv "$$dir" && rmdir --ignore-fail-on-non-empty "$${dir%/*}" && \
 			$(REFRESH) "$$(basename "$${dir%/$(MODULE_DIR)}")" || exit; \
 	done
-	$(Q)rm -fv '$(DESTDIR)$(MODPROBE_CONF)' \
-		$(addprefix '$(BIN_DIR)'/,$(notdir $(PROGRAMS))) \
-		$(addprefix '$(MAN_DIR)'/,$(notdir $(MAN_PAGES))) \
-		$(addprefix '$(COMPLETION_DIR)'/,$(notdir $(COMPLETIONS:.bash=)))
 	@if [[ -z '$(DESTDIR)' ]] && grep -qs ^madrigal /sys/module/ib_core/version; then \
 		echo "Madrigal runs until the next boot, or: tools/switch/madrigal-switch stock"; \
 	fi
 
 deb: ## Build the Debian packages madrigal-dkms and madrigal-tools into build/
-	$(Q)tools/lab/fetch host host deb
+	$(Q)tools/lab/fetch host deb
 	$(Q)tools/packaging/make-deb $(BUILD)
