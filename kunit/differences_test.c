@@ -133,6 +133,16 @@ static void local_message_keeps_its_completion(struct kunit *test)
 	KUNIT_EXPECT_MEMEQ(test, answer->message->wc, &answer->wc, sizeof(answer->wc));
 }
 
+/* The error reply to an SMP of no hops stays in the port, and goes where its TID says. */
+static void client_never_sees_a_buffer_of_the_layer(struct kunit *test)
+{
+	struct rig *rig = rig_start(test);
+	struct client *c = client_new(rig, .qp0 = true, .no_request = true);
+
+	arrive(rig, hex(rig, "01 81 01 01 0000 0000 %08x @32 ffff ffff", c->hi_tid));
+	expect_received(c, hex(rig, "01 81 01 81 800c 0000 %08x @32 ffff ffff", c->hi_tid), NULL);
+}
+
 static void smps_pass_a_sleeping_handler(struct kunit *test)
 {
 	struct rig *rig = rig_start(test);
@@ -183,6 +193,7 @@ static struct kunit_case difference_cases[] = {
 	KUNIT_CASE(timeouts_are_never_early),
 	KUNIT_CASE(trap_never_uses_a_destroyed_handle),
 	KUNIT_CASE(local_message_keeps_its_completion),
+	KUNIT_CASE(client_never_sees_a_buffer_of_the_layer),
 	KUNIT_CASE(smps_pass_a_sleeping_handler),
 	KUNIT_CASE(unregister_passes_a_sleeping_handler),
 	KUNIT_CASE(broken_qp_is_rebuilt),

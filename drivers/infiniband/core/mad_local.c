@@ -148,6 +148,14 @@ noinline int mad_local_post(struct mad_send *send, bool unique)
 	return 0;
 }
 
+/* The buffer that a handler is shown. Clients read its context, so never one of the layer's. */
+static struct mad_send *mad_local_origin(const struct mad_recv *msg)
+{
+	struct mad_send *send = msg->local_send;
+
+	return send && mad_send_agent(send)->kind == MAD_AGENT_KERNEL ? send : NULL;
+}
+
 /* Returns true if @msg has been given away. */
 static bool mad_local_route(struct mad_recv *msg)
 {
@@ -163,7 +171,7 @@ static bool mad_local_route(struct mad_recv *msg)
 	if (agent->channel)
 		reason = mad_recv_deliver(agent, msg);
 	else
-		mad_recv_hand_over(agent, msg->local_send, msg);
+		mad_recv_hand_over(agent, mad_local_origin(msg), msg);
 	mad_agent_put(agent);
 
 	if (reason)
