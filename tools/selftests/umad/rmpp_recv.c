@@ -168,23 +168,16 @@ TEST(small_buffer_gets_the_length_and_the_first_segment)
 	expect_transfer(agent, transfer);
 }
 
-/* Stock is silent at a gap; Madrigal may tell the sender how far it has got. */
-static void allow_gap_acks(const struct transfer *transfer, uint32_t segment, uint32_t window)
-{
-	static struct packet acks[WINDOW];
-	size_t count = wire_collect(port, acks, on_stock() ? 0 : ARRAY_SIZE(acks));
-
-	for (size_t i = 0; i < count; i++)
-		CHECK_SAME_MAD(&acks[i].mad, ACK(transfer, segment, window));
-}
-
 TEST(segments_may_come_in_any_order)
 {
 	struct transfer *transfer = opened(TRANSFER(8));
 
 	for (const char *number = "5837476"; *number; number++)
 		wire_send(port, SEGMENT(transfer, *number - '0'));
-	allow_gap_acks(transfer, 1, 65);
+	/* Stock is silent at a gap; Madrigal tells the sender, once, how far it has got. */
+	if (!on_stock())
+		expect_ack(port, transfer, 1, 65);
+	expect_silence(port);
 	expect_no_entry(agent);
 	send_segments(port, transfer, 2, 2);
 	expect_ack(port, transfer, 8, 65);
@@ -210,7 +203,7 @@ TEST(segment_beyond_the_window_is_dropped)
 	struct transfer *transfer = opened(TRANSFER(66));
 
 	send_segments(port, transfer, 66, 66);
-	allow_gap_acks(transfer, 1, 65);
+	expect_silence(port);
 	send_segments(port, transfer, 2, 65);
 	expect_ack(port, transfer, 65, 129);
 	expect_dropped(port, agent);
